@@ -1,0 +1,66 @@
+#include "util/strv.h"
+
+#include <string.h>
+
+#include "util/cleanup.h"
+#include "util/text.h"
+
+void strv_free(struct strv *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct strv){ 0 };
+}
+
+void strv_take(struct strv *list, char *text)
+{
+	if (list->count + 2 > list->capacity) {
+		list->capacity = list->capacity * 2 + 8;
+		list->items = must(reallocarray(list->items, list->capacity, sizeof(char *)));
+	}
+	list->items[list->count++] = text;
+	list->items[list->count] = NULL;
+}
+
+void strv_add(struct strv *list, const char *text)
+{
+	strv_take(list, must(strdup(text)));
+}
+
+void strv_add_all(struct strv *list, char *const *words)
+{
+	while (words && *words)
+		strv_add(list, *words++);
+}
+
+void strv_split(struct strv *list, const char *text, const char *separators)
+{
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+
+		strv_take(list, must(strndup(text, length)));
+		text += length;
+	}
+}
+
+const char *strv_value(const struct strv *list, const char *name)
+{
+	for (size_t i = list->count; i-- > 0;) {
+		const char *rest = text_after(list->items[i], name);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+void strv_print_quoted(FILE *out, const struct strv *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (i > 0)
+			fputc(' ', out);
+		text_print_quoted(out, list->items[i]);
+	}
+	fputc('\n', out);
+}
