@@ -1,0 +1,30 @@
+/* The sizing model: what a job needs, from its inputs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/hints.h"
+
+#define SHM_PAGE UINT64_C(4096)
+
+struct estimate {
+	uint64_t shm;         /* bytes, for the whole container */
+	uint64_t fds, maps;   /* per process */
+	uint64_t batches;     /* alive per rank */
+	uint64_t batch_bytes; /* with each tensor rounded up to a page */
+	uint64_t nccl_bytes;
+};
+
+/* Gives every input that nobody stated its assumed value. GPUs must have been counted. */
+void estimate_assume(struct hints *inputs);
+
+/* Whether the bytes per batch were stated, or follow from what was. */
+bool estimate_knows_batch(const struct hints *inputs);
+
+/* memory is what the container may use, or 0 if that is unknown. */
+struct estimate estimate_make(const struct hints *inputs, uint64_t memory);
+
+/* Returns the largest value of hint, below its present one, whose need fits room; or 0. */
+uint64_t estimate_largest_fit(const struct hints *inputs, uint64_t memory, enum hint hint,
+                              uint64_t room);

@@ -1,0 +1,162 @@
+#include "core/plan.h"
+
+#include <sys/param.h>
+
+#include "core/plan_shm.h"
+#include "util/text.h"
+
+const char *action_name(enum action action)
+{
+	static const char *const names[] = { "skip", "keep", "set" };
+
+	return names[action];
+}
+
+static void count_every_gpu(struct hints *inputs, const struct host *host)
+{
+	struct input *gpus = &inputs->of[HINT_GPUS], *ranks = &inputs->of[HINT_RANKS];
+
+	if (gpus->value == EVERY_GPU) {
+		gpus->value = MAX(host->gpus, 1);
+		if (!host->gpus)
+			TEXT_APPEND(gpus->source, " (count unknown)");
+	}
+	if (ranks->value == EVERY_GPU)
+		ranks->value = MAX(gpus->value, 1);
+}
+
+/* Returns the settings of the rule that matches, and completes the inputs from them. */
+static struct settings settle_inputs(struct plan *plan, const struct request *request,
+                                     const struct policy *policy, bool *ml)
+{
+	struct hints counted = request->hints;
+
+	count_every_gpu(&counted, &request->host);
+
+	uint64_t gpus = counted.of[HINT_GPUS].value;
+	const struct rule *rule = policy_match(policy, request->namespace, request->image, gpus);
+	struct settings settings = policy_settings(policy, rule);
+
+	*ml = gpus > 0 || request->trainer || hints_any(&counted, ORIGIN_VARIABLE) ||
+	      (rule && hints_any(&rule->settings.hints, ORIGIN_POLICY));
+	TEXT_SET(plan->rule, "%s", rule ? rule->name : "");
+	plan->inputs = request->hints;
+	hints_merge(&plan->inputs, &settings.hints);
+	count_every_gpu(&plan->inputs, &request->host);
+	estimate_assume(&plan->inputs);
+	return settings;
+}
+
+/* Returns why shmrun leaves this container alone, or NULL. */
+static const char *exemption(const struct request *request, const struct settings *settings,
+                             bool ml)
+{
+	if (request->disabled)
+		return "opted out with SHMRUN_DISABLE or shmrun/disable";
+	if (settings->of[SETTING_APPLY] == APPLY_NONE)
+		return "the policy says apply = none";
+	if (settings->of[SETTING_APPLY] == APPLY_ML && !ml && !request->wrapped)
+		return "no GPUs, hints or known trainer, and the policy says apply = ml";
+	return NULL;
+}
+
+static struct limit_plan plan_limit(const struct limit_state *state, uint64_t wanted)
+{
+	struct limit_plan limit = { ACTION_KEEP, state->soft, state->hard, "" };
+	uint64_t soft = MIN(wanted, MAX(state->hard, state->grantable));
+
+	if (state->chosen) {
+		TEXT_SET(limit.reason, "set by the user");
+	} else if (!wanted) {
+		TEXT_SET(limit.reason, "the policy says keep");
+	} else if (state->obstacle) {
+		limit.action = ACTION_SKIP;
+		TEXT_SET(limit.reason, "%s", state->obstacle);
+	} else if (soft <= state->soft) {
+		TEXT_SET(limit.reason, "already %s",
+		         soft < wanted ? "the most that the engine can grant"
+		                       : "at least the policy's value");
+	} else {
+		limit = (struct limit_plan){ ACTION_SET, soft, MAX(soft, state->hard), "" };
+		TEXT_SET(limit.reason, "%s",
+		         soft < wanted ? "the most that the engine can grant"
+		                       : "the policy's value");
+	}
+	return limit;
+}
+
+static void warn_of_nofile(struct plan *plan)
+{
+	const struct limit_plan *nofile = &plan->limits[LIMIT_NOFILE];
+
+	if (nofile->soft && nofile->soft < plan->need.fds)
+		notes_add(
+			&plan->warnings,
+			"nofile is %s (%s) but a process needs about %s descriptors; raise it, or "
+			"use fewer workers or tensors per batch",
+			count_show(nofile->soft).text, nofile->reason,
+			count_show(plan->need.fds).text);
+}
+
+static void plan_map_count(struct plan *plan, const struct request *request, uint64_t wanted)
+{
+	struct map_count_plan *maps = &plan->map_count;
+	uint64_t had = request->host.max_map_count, need = plan->need.maps;
+
+	*maps = (struct map_count_plan){ ACTION_SKIP, had, "" };
+	if (!had) {
+		TEXT_SET(maps->reason, "the value on the engine's host is unknown");
+	} else if (wanted > had && request->tune_host) {
+		*maps = (struct map_count_plan){ ACTION_SET, wanted, "" };
+		TEXT_SET(maps->reason, "the policy's value, for the whole host; it was %s",
+		         count_show(had).text);
+	} else if (!wanted) {
+		TEXT_SET(maps->reason, "the policy says off");
+	} else if (had >= MIN(need, wanted)) {
+		maps->action = ACTION_KEEP;
+		TEXT_SET(maps->reason, "%s",
+		         had >= need ? "already enough" : "already at least the policy's value");
+	} else {
+		TEXT_SET(maps->reason, "host-wide, so raised only with --tune-host");
+	}
+	if (had && maps->value < need)
+		notes_add(&plan->warnings,
+		          "vm.max_map_count is %s but a process needs about %s mappings; for the "
+		          "whole "
+		          "host, run: sudo sysctl -w vm.max_map_count=%s",
+		          count_show(maps->value).text, count_show(need).text,
+		          count_show(MIN(MAX(wanted, size_multiply(need, 2)), INT32_MAX)).text);
+}
+
+static void skip_all(struct plan *plan, const char *reason)
+{
+	TEXT_SET(plan->shm.reason, "%s", reason);
+	TEXT_SET(plan->map_count.reason, "%s", reason);
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+		TEXT_SET(plan->limits[limit].reason, "%s", reason);
+}
+
+struct plan plan_make(const struct request *request, const struct policy *policy)
+{
+	struct plan plan = { .warnings = request->notes, .shm.owner = request->shm.owner };
+	bool ml;
+	struct settings settings = settle_inputs(&plan, request, policy, &ml);
+	const char *exempt = exemption(request, &settings, ml);
+
+	plan.applies = !exempt;
+	plan.fail_on_error = settings.of[SETTING_ON_ERROR] == ON_ERROR_FAIL;
+	plan.need = estimate_make(&plan.inputs, request_memory(request));
+	plan_shm_cap(&plan.shm, request, &settings);
+	if (exempt) {
+		skip_all(&plan, exempt);
+		return plan;
+	}
+	plan_shm(&plan, request, &settings, ml);
+	plan.limits[LIMIT_NOFILE] =
+		plan_limit(&request->limits[LIMIT_NOFILE], settings.of[SETTING_NOFILE]);
+	plan.limits[LIMIT_MEMLOCK] =
+		plan_limit(&request->limits[LIMIT_MEMLOCK], settings.of[SETTING_MEMLOCK]);
+	warn_of_nofile(&plan);
+	plan_map_count(&plan, request, policy->max_map_count);
+	return plan;
+}

@@ -1,0 +1,53 @@
+/* The one decision behind the wrapper, the hook and the runtime. */
+#pragma once
+
+#include "core/estimate.h"
+#include "core/policy.h"
+#include "core/request.h"
+
+enum action {
+	ACTION_SKIP, /* not ours to touch */
+	ACTION_KEEP, /* already enough, or the user's choice */
+	ACTION_SET,
+};
+
+enum {
+	REASON_SIZE = 240
+};
+
+struct shm_plan {
+	enum action action;
+	enum shm_owner owner;
+	bool host_ipc;      /* set by joining the host's IPC namespace, not by a size */
+	uint64_t size, cap; /* the cap is UNLIMITED if there is none */
+	char cap_reason[120], reason[REASON_SIZE];
+};
+
+struct limit_plan {
+	enum action action;
+	uint64_t soft, hard;
+	char reason[REASON_SIZE];
+};
+
+struct map_count_plan {
+	enum action action;
+	uint64_t value;
+	char reason[REASON_SIZE];
+};
+
+struct plan {
+	bool applies;               /* false for a container that shmrun leaves alone altogether */
+	bool fail_on_error;         /* the policy's on_error */
+	char rule[POLICY_MAX_NAME]; /* or empty */
+	struct hints inputs;
+	struct estimate need;
+	struct shm_plan shm;
+	struct limit_plan limits[LIMIT_COUNT];
+	struct map_count_plan map_count;
+	struct notes warnings;
+};
+
+/* Pure: no I/O, no clock. policy must have no errors. */
+struct plan plan_make(const struct request *request, const struct policy *policy);
+
+const char *action_name(enum action action);

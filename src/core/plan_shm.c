@@ -1,0 +1,192 @@
+#include "core/plan_shm.h"
+
+#include <sys/param.h>
+
+#include "core/profile.h"
+#include "util/text.h"
+
+uint64_t request_memory(const struct request *request)
+{
+	uint64_t limit = request->memory_limit, ram = request->host.memory;
+
+	return limit && ram ? MIN(limit, ram) : MAX(limit, ram);
+}
+
+void plan_shm_cap(struct shm_plan *shm, const struct request *request,
+                  const struct settings *settings)
+{
+	uint64_t memory = request_memory(request), percent = settings->of[SETTING_MEMORY_SHARE];
+
+	shm->cap = settings->of[SETTING_SHM_MAX];
+	TEXT_SET(shm->cap_reason, "%s", shm->cap == UNLIMITED ? "no cap" : "the policy's shm_max");
+	if (memory && size_percent(memory, percent) < shm->cap) {
+		shm->cap = size_percent(memory, percent);
+		TEXT_SET(shm->cap_reason, "%s%% of the %s %s", count_show(percent).text,
+		         memory == request->memory_limit ? "memory limit of" : "host's",
+		         size_show(memory).text);
+	}
+	if (shm->cap != UNLIMITED)
+		shm->cap -= shm->cap % SHM_PAGE;
+}
+
+static bool has_loaders(const struct plan *plan)
+{
+	return profiles[plan->inputs.of[HINT_PROFILE].value].queues > 0;
+}
+
+/* Returns the size before caps, and gives the reason for it. */
+static uint64_t wanted_size(struct plan *plan, const struct settings *settings)
+{
+	const struct input *of = plan->inputs.of;
+	struct shm_plan *shm = &plan->shm;
+
+	if (of[HINT_SHM].origin != ORIGIN_ASSUMED) {
+		TEXT_SET(shm->reason, "asked for by %s", of[HINT_SHM].source);
+		return size_round_up(of[HINT_SHM].value, SHM_PAGE);
+	}
+
+	uint64_t headroom = settings->of[SETTING_HEADROOM];
+	uint64_t size = size_round_up(size_percent(plan->need.shm, 100 + headroom), MIB);
+	uint64_t gpus = of[HINT_GPUS].value, units = MAX(gpus, of[HINT_RANKS].value);
+	uint64_t per_unit = settings->of[SETTING_SHM_PER_GPU];
+
+	TEXT_SET(shm->reason, "need %s + %s%%", size_show(plan->need.shm).text,
+	         count_show(headroom).text);
+	if (!estimate_knows_batch(&plan->inputs) && size_multiply(units, per_unit) > size) {
+		size = size_multiply(units, per_unit);
+		TEXT_SET(shm->reason, "%s %s%s x %s; %s", count_show(units).text,
+		         units == gpus ? "GPU" : "rank", units == 1 ? "" : "s",
+		         size_show(per_unit).text,
+		         !has_loaders(plan)                             ? "payloads unknown"
+		         : of[HINT_BATCH_SIZE].origin == ORIGIN_ASSUMED ? "batch size unknown"
+		                                                        : "sample size unknown");
+	}
+	if (size < settings->of[SETTING_SHM_MIN]) {
+		size = settings->of[SETTING_SHM_MIN];
+		TEXT_SET(shm->reason, "shm_min; need %s", size_show(plan->need.shm).text);
+	}
+	return size_round_up(size, SHM_PAGE);
+}
+
+/* Warns, if room is below the need, with both numbers and what would fit. */
+static void warn_if_short(struct plan *plan, const struct request *request, uint64_t room,
+                          const char *fact, const char *remedy)
+{
+	if (room >= plan->need.shm)
+		return;
+
+	uint64_t memory = request_memory(request);
+	uint64_t workers = estimate_largest_fit(&plan->inputs, memory, HINT_WORKERS, room);
+	uint64_t batch = estimate_largest_fit(&plan->inputs, memory, HINT_BATCH_SIZE, room);
+	bool guessed = has_loaders(plan) && !estimate_knows_batch(&plan->inputs);
+	char advice[120] = "";
+
+	if (workers)
+		TEXT_APPEND(advice, "%s worker%s", count_show(workers).text,
+		            workers == 1 ? "" : "s");
+	if (batch)
+		TEXT_APPEND(advice, "%sa batch size of %s", workers ? " or " : "",
+		            count_show(batch).text);
+	if (*advice)
+		TEXT_APPEND(advice, " would fit, or ");
+	notes_add(&plan->warnings, "%s but the job %s about %s; %s%s", fact,
+	          guessed ? "may need" : "needs", size_show(plan->need.shm).text, advice, remedy);
+}
+
+static void leave_to_owner(struct plan *plan, const struct request *request, bool warn)
+{
+	const struct host *host = &request->host;
+	char fact[120];
+
+	plan->shm.action = ACTION_SKIP;
+	TEXT_SET(plan->shm.reason, "%s", request->shm.why);
+	if (!warn || request->shm.owner != OWNER_HOST || !host->shm_size)
+		return;
+	TEXT_SET(fact, "the host's /dev/shm has %s free", size_show(host->shm_free).text);
+	warn_if_short(plan, request, host->shm_free, fact, "give the container a private /dev/shm");
+}
+
+static void keep_choice(struct plan *plan, const struct request *request, bool warn)
+{
+	char fact[200];
+
+	plan->shm.action = ACTION_KEEP;
+	plan->shm.size = request->shm.size;
+	TEXT_SET(plan->shm.reason, "set by %s", request->shm.why);
+	TEXT_SET(fact, "/dev/shm is %s (%s)", size_show(plan->shm.size).text, plan->shm.reason);
+	if (warn && plan->shm.size)
+		warn_if_short(plan, request, plan->shm.size, fact, "remove that setting");
+}
+
+static bool choose_host_ipc(struct plan *plan, const struct request *request,
+                            const struct settings *settings)
+{
+	enum ipc ipc =
+		request->ipc == IPC_UNSET ? (enum ipc)settings->of[SETTING_IPC] : request->ipc;
+	uint64_t need = plan->need.shm, room = MAX(plan->shm.cap, request->shm.size);
+
+	if (!request->wrapped || ipc == IPC_PRIVATE ||
+	    (ipc == IPC_AUTO && (need <= room || need > request->host.shm_free)))
+		return false;
+	if (request->host_ipc_obstacle) {
+		notes_add(&plan->warnings, "not adding --ipc=host, which conflicts with %s",
+		          request->host_ipc_obstacle);
+		return false;
+	}
+
+	struct request joined = *request;
+
+	if (ipc == IPC_AUTO)
+		shm_state_set_owner(&joined.shm, OWNER_HOST, "the need of %s fits there, not in %s",
+		                    size_show(need).text, size_show(room).text);
+	else
+		shm_state_set_owner(&joined.shm, OWNER_HOST, "ipc is set to host");
+	leave_to_owner(plan, &joined, true);
+	plan->shm.action = ACTION_SET;
+	plan->shm.host_ipc = true;
+	plan->shm.size = request->host.shm_size;
+	return true;
+}
+
+static void choose_size(struct plan *plan, const struct request *request,
+                        const struct settings *settings, bool warn)
+{
+	struct shm_plan *shm = &plan->shm;
+	uint64_t wanted = wanted_size(plan, settings), had = request->shm.size;
+	bool capped = wanted > shm->cap;
+	char fact[REASON_SIZE + 40];
+
+	/* With no cap at all, absurd hints must still give a size that every engine accepts. */
+	shm->size = MIN(MIN(wanted, shm->cap), GIB * GIB);
+	shm->action = shm->size > had ? ACTION_SET : ACTION_KEEP;
+	if (capped) {
+		TEXT_SET(fact, "%s", shm->reason);
+		TEXT_SET(shm->reason, "capped at %s; else %s: %s", shm->cap_reason,
+		         size_show(wanted).text, fact);
+	}
+	if (shm->action == ACTION_KEEP) {
+		TEXT_SET(shm->reason, "it already has at least the %s planned%s%s",
+		         size_show(shm->size).text, capped ? ", capped at " : "",
+		         capped ? shm->cap_reason : "");
+		shm->size = had;
+	}
+	if (capped)
+		TEXT_SET(fact, "/dev/shm capped at %s (%s)", size_show(shm->size).text,
+		         shm->cap_reason);
+	else
+		TEXT_SET(fact, "/dev/shm is %s (%s)", size_show(shm->size).text, shm->reason);
+	if (warn)
+		warn_if_short(plan, request, shm->size, fact,
+		              capped ? "raise that cap" : "ask for more");
+}
+
+void plan_shm(struct plan *plan, const struct request *request, const struct settings *settings,
+              bool ml)
+{
+	if (request->shm.owner != OWNER_ENGINE)
+		leave_to_owner(plan, request, ml);
+	else if (request->shm.chosen)
+		keep_choice(plan, request, ml);
+	else if (!choose_host_ipc(plan, request, settings))
+		choose_size(plan, request, settings, ml);
+}

@@ -1,0 +1,164 @@
+#include "core/plan_show.h"
+
+#include "core/profile.h"
+#include "util/text.h"
+
+/* The inputs as they are reported: batch_bytes is the figure that the estimate used. */
+static struct input reported_input(const struct plan *plan, enum hint hint)
+{
+	struct input input = plan->inputs.of[hint];
+
+	if (hint == HINT_BATCH_BYTES && input.origin == ORIGIN_ASSUMED) {
+		input.value = plan->need.batch_bytes;
+		if (estimate_knows_batch(&plan->inputs))
+			TEXT_SET(input.source, "batch size x sample shape");
+	}
+	return input;
+}
+
+static struct json *add_decision(struct json *object, const char *key, enum action action,
+                                 const char *reason)
+{
+	struct json *decision = json_add(object, key, JSON_OBJECT);
+
+	json_add_string(decision, "action", action_name(action));
+	json_add_string(decision, "reason", reason);
+	return decision;
+}
+
+static void add_inputs(const struct plan *plan, struct json *inputs)
+{
+	for (enum hint hint = 0; hint < HINT_COUNT; hint++) {
+		struct input input = reported_input(plan, hint);
+		struct json *entry = json_add(inputs, hint_specs[hint].key, JSON_OBJECT);
+
+		if (hint == HINT_PROFILE)
+			json_add_string(entry, "value", profiles[input.value].name);
+		else
+			json_add_count(entry, "value", input.value);
+		json_add_string(entry, "source", input.source);
+	}
+}
+
+void plan_add_json(const struct plan *plan, struct json *object)
+{
+	json_add_string(object, "rule", *plan->rule ? plan->rule : NULL);
+	add_inputs(plan, json_add(object, "inputs", JSON_OBJECT));
+
+	struct json *shm = add_decision(object, "shm", plan->shm.action, plan->shm.reason);
+
+	json_add_string(shm, "owner", shm_owner_name(plan->shm.owner));
+	json_add_bool(shm, "host_ipc", plan->shm.host_ipc);
+	json_add_count(shm, "need_bytes", plan->need.shm);
+	json_add_count(shm, "size_bytes", plan->shm.size);
+	if (plan->shm.cap == UNLIMITED)
+		json_add(shm, "cap_bytes", JSON_NULL);
+	else
+		json_add_count(shm, "cap_bytes", plan->shm.cap);
+
+	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
+		const struct limit_plan *limit = &plan->limits[i];
+		struct json *entry =
+			add_decision(object, limit_specs[i].name, limit->action, limit->reason);
+
+		if (i == LIMIT_NOFILE)
+			json_add_count(entry, "need", plan->need.fds);
+		json_add_count(entry, "soft", limit->soft);
+		json_add_count(entry, "hard", limit->hard);
+	}
+
+	struct json *maps = add_decision(object, "max_map_count", plan->map_count.action,
+	                                 plan->map_count.reason);
+
+	json_add_count(maps, "need", plan->need.maps);
+	json_add_count(maps, "value", plan->map_count.value);
+
+	struct json *warnings = json_add(object, "warnings", JSON_ARRAY);
+
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		json_add_string(warnings, NULL, plan->warnings.text[i]);
+}
+
+static void print_inputs(const struct plan *plan, FILE *out)
+{
+	static const char row[] = "%-18s %-12s %s\n";
+
+	fprintf(out, row, "INPUT", "VALUE", "FROM");
+	for (enum hint hint = 0; hint < HINT_COUNT; hint++) {
+		struct input input = reported_input(plan, hint);
+		enum hint_type type = hint_specs[hint].type;
+		bool bytes = type == TYPE_SIZE || type == TYPE_SHAPE;
+		struct size_text value = bytes ? size_show(input.value) : count_show(input.value);
+
+		if (input.origin == ORIGIN_ASSUMED && (hint == HINT_SHM || hint == HINT_KEEP))
+			continue;
+		fprintf(out, row, hint_specs[hint].name,
+		        hint == HINT_PROFILE ? profiles[input.value].name : value.text,
+		        input.source);
+	}
+	if (*plan->rule)
+		fprintf(out, row, "rule", plan->rule, "policy");
+}
+
+static void print_decision(FILE *out, const char *name, const char *need, const char *cap,
+                           enum action action, const char *value, const char *reason)
+{
+	bool shown = action != ACTION_SKIP && !text_equal(value, "0");
+
+	fprintf(out, "%-18s %-8s %-8s %-4s %-10s %s\n", name, need, cap, action_name(action),
+	        shown ? value : "", reason);
+}
+
+void plan_print_table(const struct plan *plan, FILE *out)
+{
+	const struct limit_plan *nofile = &plan->limits[LIMIT_NOFILE];
+	const struct limit_plan *memlock = &plan->limits[LIMIT_MEMLOCK];
+	const struct shm_plan *shm = &plan->shm;
+
+	print_inputs(plan, out);
+	fprintf(out, "\n%-18s %-8s %-8s %-15s %s\n", "LIMIT", "NEED", "CAP", "RESULT", "WHY");
+	print_decision(out, "/dev/shm", size_show(plan->need.shm).text,
+	               shm->cap == UNLIMITED ? "-" : size_show(shm->cap).text, shm->action,
+	               shm->host_ipc ? "host IPC" : size_show(shm->size).text, shm->reason);
+	print_decision(out, "nofile", count_show(plan->need.fds).text, "-", nofile->action,
+	               count_show(nofile->soft).text, nofile->reason);
+	print_decision(out, "memlock", "-", "-", memlock->action, size_show(memlock->soft).text,
+	               memlock->reason);
+	print_decision(out, "vm.max_map_count", count_show(plan->need.maps).text, "-",
+	               plan->map_count.action, count_show(plan->map_count.value).text,
+	               plan->map_count.reason);
+	fprintf(out, "\nneed: %s x %s batches of %s",
+	        count_show(plan->inputs.of[HINT_RANKS].value).text,
+	        count_show(plan->need.batches).text, size_show(plan->need.batch_bytes).text);
+	if (plan->need.nccl_bytes)
+		fprintf(out, " + %s for NCCL", size_show(plan->need.nccl_bytes).text);
+	fprintf(out, " + the profile's own; cap: %s\n", shm->cap_reason);
+}
+
+struct plan_summary plan_summarize(const struct plan *plan)
+{
+	const struct limit_plan *nofile = &plan->limits[LIMIT_NOFILE];
+	const struct limit_plan *memlock = &plan->limits[LIMIT_MEMLOCK];
+	const struct shm_plan *shm = &plan->shm;
+	struct plan_summary line;
+
+	if (!plan->applies) {
+		TEXT_SET(line.text, "left alone: %s", shm->reason);
+		return line;
+	}
+	TEXT_SET(line.text, "/dev/shm %s (%s)",
+	         shm->host_ipc                              ? "from the host"
+	         : shm->action == ACTION_SKIP || !shm->size ? "left alone"
+	                                                    : size_show(shm->size).text,
+	         shm->reason);
+	if (nofile->action == ACTION_SKIP || !nofile->soft)
+		TEXT_APPEND(line.text, ", nofile left alone (%s)", nofile->reason);
+	else
+		TEXT_APPEND(line.text, ", nofile %s", count_show(nofile->soft).text);
+	if (memlock->action == ACTION_SET)
+		TEXT_APPEND(line.text, ", memlock %s", size_show(memlock->soft).text);
+	if (plan->map_count.action == ACTION_SET)
+		TEXT_APPEND(line.text, ", vm.max_map_count %s",
+		            count_show(plan->map_count.value).text);
+	return line;
+}

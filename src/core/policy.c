@@ -1,0 +1,149 @@
+#include "core/policy.h"
+
+#include <string.h>
+
+#include "core/request.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+struct policy policy_new(void)
+{
+	return (struct policy){
+		.defaults.of = {
+			[SETTING_APPLY] = APPLY_ML,
+			[SETTING_SHM_MIN] = GIB,
+			[SETTING_SHM_PER_GPU] = 8 * GIB,
+			[SETTING_SHM_MAX] = UNLIMITED,
+			[SETTING_MEMORY_SHARE] = 50,
+			[SETTING_HEADROOM] = 25,
+			[SETTING_NOFILE] = 1048576,
+			[SETTING_IPC] = IPC_PRIVATE,
+			[SETTING_ON_ERROR] = ON_ERROR_CONTINUE,
+		},
+		.max_map_count = 1048576,
+		.runtime = "runc",
+	};
+}
+
+void policy_free(struct policy *policy)
+{
+	free(policy->rules);
+	strv_free(&policy->errors);
+	strv_free(&policy->warnings);
+}
+
+static bool globs_admit(const char *globs, const char *name)
+{
+	return !*globs || (*name && text_matches(name, globs));
+}
+
+const struct rule *policy_match(const struct policy *policy, const char *namespace,
+                                const char *image, uint64_t gpus)
+{
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct rule *rule = &policy->rules[i];
+
+		if (rule->has_match && gpus >= rule->gpus_least && gpus <= rule->gpus_most &&
+		    globs_admit(rule->namespaces, namespace) && globs_admit(rule->images, image))
+			return rule;
+	}
+	return NULL;
+}
+
+struct settings policy_settings(const struct policy *policy, const struct rule *rule)
+{
+	struct settings settings = policy->defaults;
+
+	if (!rule)
+		return settings;
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		if (rule->settings.stated[setting])
+			settings.of[setting] = rule->settings.of[setting];
+	hints_merge(&settings.hints, &rule->settings.hints);
+	return settings;
+}
+
+bool cri_parse(const char *name, enum cri *cri)
+{
+	static const char *const names[] = { "none docker podman", "containerd", "cri-o crio" };
+
+	for (*cri = 0; *cri < ARRAY_SIZE(names); ++*cri)
+		if (text_matches(name, names[*cri]))
+			return true;
+	*cri = CRI_NONE;
+	return false;
+}
+
+/*
+ * Whether all that the later globs match, the earlier match too. Reading a later glob as plain
+ * text decides that, except where an earlier '?' or class would match the wildcard itself.
+ */
+static bool globs_cover(const char *earlier, const char *later)
+{
+	cleanup_strv struct strv globs = { 0 };
+
+	if (!*earlier || !*later)
+		return !*earlier;
+	strv_split(&globs, later, " ");
+	strv_foreach(glob, &globs) {
+		bool decidable = !strpbrk(glob, "*?[") || !strpbrk(earlier, "?[");
+
+		if (!text_in_list(glob, earlier) && !(decidable && text_matches(glob, earlier)))
+			return false;
+	}
+	return true;
+}
+
+static bool rule_covers(const struct rule *earlier, const struct rule *later)
+{
+	return earlier->gpus_least <= later->gpus_least && earlier->gpus_most >= later->gpus_most &&
+	       globs_cover(earlier->namespaces, later->namespaces) &&
+	       globs_cover(earlier->images, later->images);
+}
+
+static uint64_t rule_cap(const struct policy *policy, const struct rule *rule)
+{
+	const struct settings *own = &rule->settings;
+
+	return (own->stated[SETTING_SHM_MAX] ? own : &policy->defaults)->of[SETTING_SHM_MAX];
+}
+
+/* Returns what is wrong with a rule, which the caller frees, or NULL. */
+static char *rule_flaw(const struct policy *policy, const struct rule *rule)
+{
+	if (!rule->has_match)
+		return text_new(
+			"can never match: give it match_namespace, match_image or match_gpus");
+	for (const struct rule *earlier = policy->rules; earlier < rule; earlier++) {
+		if (!earlier->has_match)
+			continue;
+		if (rule_covers(earlier, rule))
+			return text_new(
+				"can never match: rule \"%s\" comes first and matches all that "
+				"it does; swap them",
+				earlier->name);
+		if (*rule->namespaces && !*earlier->namespaces && *earlier->images &&
+		    rule_cap(policy, earlier) > rule_cap(policy, rule))
+			return text_new(
+				"has a cap that tenants escape by naming an image that rule "
+				"\"%s\" matches; move it above that rule",
+				earlier->name);
+	}
+	if (*rule->namespaces && policy->engine == CRI_NONE)
+		return text_new(
+			"can never match while no engine is named: set engine = containerd or "
+			"cri-o in [host], or give the hook --engine");
+	return NULL;
+}
+
+void policy_review(struct policy *policy)
+{
+	for (size_t i = 0; i < policy->rule_count; i++) {
+		const struct rule *rule = &policy->rules[i];
+		cleanup_free char *flaw = rule_flaw(policy, rule);
+
+		if (flaw)
+			strv_take(&policy->warnings, text_new("%s: warning: rule \"%s\" %s",
+			                                      rule->place, rule->name, flaw));
+	}
+}

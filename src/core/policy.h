@@ -1,0 +1,94 @@
+/* The admin's policy, and which of its settings hold for a container. See shmrun-policy.conf(5). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/hints.h"
+#include "util/strv.h"
+
+enum {
+	POLICY_MAX_BYTES = 1 << 20, /* per file */
+	POLICY_MAX_RULES = 1000,
+	POLICY_MAX_LINE = 192, /* without indentation and comment */
+	POLICY_MAX_NAME = 64,
+};
+
+enum setting {
+	SETTING_APPLY,
+	SETTING_SHM_MIN,
+	SETTING_SHM_PER_GPU,
+	SETTING_SHM_MAX,      /* UNLIMITED for none */
+	SETTING_MEMORY_SHARE, /* percent */
+	SETTING_HEADROOM,     /* percent */
+	SETTING_NOFILE,       /* 0 for keep */
+	SETTING_MEMLOCK,      /* 0 for keep */
+	SETTING_IPC,          /* enum ipc */
+	SETTING_ON_ERROR,
+	SETTING_COUNT,
+};
+
+enum apply {
+	APPLY_ML,
+	APPLY_ALL,
+	APPLY_NONE
+};
+enum on_error {
+	ON_ERROR_CONTINUE,
+	ON_ERROR_FAIL
+};
+
+/* Whose annotations to trust. */
+enum cri {
+	CRI_NONE,
+	CRI_CONTAINERD,
+	CRI_CRIO
+};
+
+struct settings {
+	uint64_t of[SETTING_COUNT];
+	bool stated[SETTING_COUNT];
+	struct hints hints;
+};
+
+struct rule {
+	char name[POLICY_MAX_NAME];
+	char place[256];                                           /* file:line of its header */
+	char namespaces[POLICY_MAX_LINE], images[POLICY_MAX_LINE]; /* globs; empty matches all */
+	uint64_t gpus_least, gpus_most;
+	bool has_match;
+	struct settings settings;
+};
+
+struct policy {
+	struct settings defaults;
+	uint64_t max_map_count; /* 0 for off */
+	enum cri engine;
+	char runtime[POLICY_MAX_LINE];
+	char log[POLICY_MAX_LINE]; /* empty for the built-in place; "off" for none */
+	struct rule *rules;
+	size_t rule_count;
+	struct strv errors, warnings; /* each "file:line: message"; any error makes it unusable */
+};
+
+#define cleanup_policy __attribute__((cleanup(policy_free)))
+
+/* Returns the built-in policy. */
+struct policy policy_new(void);
+void policy_free(struct policy *policy);
+
+/* Reads one file's text over what policy holds, adding to its errors and warnings. */
+void policy_parse(struct policy *policy, const char *file, const char *text, size_t length);
+
+/* Adds a warning for each rule that can never match, or that a tenant can get around. */
+void policy_review(struct policy *policy);
+
+/* Returns the first rule that matches, or NULL. namespace and image may be empty. */
+const struct rule *policy_match(const struct policy *policy, const char *namespace,
+                                const char *image, uint64_t gpus);
+
+/* Returns the defaults with rule, which may be NULL, laid over them. */
+struct settings policy_settings(const struct policy *policy, const struct rule *rule);
+
+/* Parses an engine's name; docker and podman have no namespaces, and so are CRI_NONE. */
+bool cri_parse(const char *name, enum cri *cri);

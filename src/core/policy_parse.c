@@ -1,0 +1,205 @@
+/*
+ * Reads a policy file's lines. inih is handed only clean "key = value" lines: it would take an
+ * indented line for a continuation, split a long one in two, cut a long section name and never
+ * report an empty section.
+ */
+#include <ctype.h>
+#include <ini.h>
+#include <string.h>
+
+#include "core/policy_keys.h"
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+enum {
+	ERRORS_MOST = 200
+};
+
+struct reader {
+	struct policy *policy;
+	const char *file, *at;
+	size_t line;
+	enum section section; /* 0 before the first header and after a bad one */
+	bool bad_header;
+	struct rule *rule;
+};
+
+static void complain(struct reader *reader, const struct error *err)
+{
+	char message[1024];
+
+	TEXT_SET(message, "%s:%zu: %s", reader->file, reader->line, err->message);
+	strv_add(&reader->policy->errors, message);
+}
+
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
+		return text;
+	text[length - 1] = '\0';
+	return text_trim(text + 1);
+}
+
+/* A rule that is named again, as a drop-in does, is the same rule and keeps its place. */
+static int open_rule(struct reader *reader, const char *name, struct error *err)
+{
+	struct policy *policy = reader->policy;
+
+	if (!*name || strlen(name) >= POLICY_MAX_NAME)
+		return error_set(err, 0,
+		                 "a rule needs a name of 1 to %d bytes, as in [rule students]",
+		                 POLICY_MAX_NAME - 1);
+	for (size_t i = 0; i < policy->rule_count; i++)
+		if (strcasecmp(policy->rules[i].name, name) == 0)
+			reader->rule = &policy->rules[i];
+	if (!reader->rule) {
+		if (policy->rule_count == POLICY_MAX_RULES)
+			return error_set(err, 0, "more than %d rules, which is the limit",
+			                 POLICY_MAX_RULES);
+		/* Pages that no rule reaches are never touched, and so cost nothing. */
+		if (!policy->rules)
+			policy->rules = must(calloc(POLICY_MAX_RULES, sizeof(struct rule)));
+		reader->rule = &policy->rules[policy->rule_count++];
+		reader->rule->gpus_most = UNLIMITED;
+		TEXT_SET(reader->rule->name, "%s", name);
+		TEXT_SET(reader->rule->place, "%s:%zu", reader->file, reader->line);
+	}
+	reader->section = SECTION_RULE;
+	return 0;
+}
+
+static int open_section(struct reader *reader, char *line, struct error *err)
+{
+	reader->section = 0;
+	reader->rule = NULL;
+	if (!text_ends_with(line, "]"))
+		return error_set(err, 0, "a section header stands alone and ends in ]");
+	line[strlen(line) - 1] = '\0';
+
+	char *name = text_trim(line + 1);
+	const char *kind = strsep(&name, " \t");
+
+	if (text_same_name(kind, "rule"))
+		return open_rule(reader, name ? unquote(text_trim(name)) : "", err);
+	if (!name && text_same_name(kind, "defaults"))
+		reader->section = SECTION_DEFAULTS;
+	else if (!name && text_same_name(kind, "host"))
+		reader->section = SECTION_HOST;
+	else
+		return error_set(err, 0,
+		                 "unknown section \"%s%s%s\"; use [defaults], [host] or "
+		                 "[rule NAME]",
+		                 kind, name ? " " : "", name ? name : "");
+	return 0;
+}
+
+/* Cuts the comment off, and makes plain the spaces and quotes that word processors leave. */
+static char *clean_line(char *line)
+{
+	static const struct {
+		const char *fancy, *plain;
+	} lookalikes[] = {
+		{ "\xef\xbb\xbf", "" },   { "\xc2\xa0", " " },     { "\xe2\x80\x9c", "\"" },
+		{ "\xe2\x80\x9d", "\"" }, { "\xe2\x80\x98", "'" }, { "\xe2\x80\x99", "'" },
+	};
+	char *out = line, quote = 0;
+
+	for (const char *at = line; *at;) {
+		char letter = *at;
+		const char *next = at + 1;
+
+		for (size_t i = 0; (letter & 0x80) && i < ARRAY_SIZE(lookalikes); i++)
+			if (text_after(at, lookalikes[i].fancy)) {
+				letter = lookalikes[i].plain[0];
+				next = at + strlen(lookalikes[i].fancy);
+			}
+		if (!quote && (letter == '#' || letter == ';'))
+			break;
+		if (letter == quote || (!quote && (letter == '"' || letter == '\'')))
+			quote = (char)(letter == quote ? 0 : letter);
+		if (letter)
+			*out++ = letter;
+		at = next;
+	}
+	*out = '\0';
+	return text_trim(line);
+}
+
+/* Returns 1 for a line that inih should read, 0 for one that is dealt with, or -1. */
+static int screen_line(struct reader *reader, char *line, struct error *err)
+{
+	if (!*line)
+		return 0;
+	if (strlen(line) >= POLICY_MAX_LINE)
+		return error_set(err, 0,
+		                 "longer than %d bytes without its comment, which is the limit; "
+		                 "use a shorter glob or a second rule",
+		                 POLICY_MAX_LINE - 1);
+	if (*line == '[') {
+		reader->bad_header = open_section(reader, line, err) < 0;
+		return reader->bad_header ? -1 : 0;
+	}
+	if (!strpbrk(line, "=:"))
+		return error_set(err, 0, "expected \"key = value\" on one line, not \"%s\"", line);
+	if (!reader->section && !reader->bad_header)
+		return error_set(err, 0, "this key is in no section; put [defaults] above it");
+	return reader->section != 0;
+}
+
+static char *next_line(char *buffer, int size, void *reader_)
+{
+	struct reader *reader = reader_;
+
+	while (*reader->at && reader->policy->errors.count < ERRORS_MOST) {
+		size_t length = strcspn(reader->at, "\r\n");
+		cleanup_free char *copy = must(strndup(reader->at, length));
+		char *line = clean_line(copy);
+		struct error err;
+
+		reader->at += length;
+		reader->at += text_after(reader->at, "\r\n") ? 2 : *reader->at != '\0';
+		reader->line++;
+
+		int result = screen_line(reader, line, &err);
+
+		if (result < 0)
+			complain(reader, &err);
+		if (result > 0) {
+			snprintf(buffer, (size_t)size, "%s", line);
+			return buffer;
+		}
+	}
+	return NULL;
+}
+
+static int on_key(void *reader_, const char *section, const char *key, const char *value)
+{
+	struct reader *reader = reader_;
+	cleanup_free char *copy = must(strdup(value));
+	struct error err;
+
+	(void)section;
+	if (policy_set(reader->policy, reader->section, reader->rule, key, unquote(copy), &err) < 0)
+		complain(reader, &err);
+	return 1;
+}
+
+void policy_parse(struct policy *policy, const char *file, const char *text, size_t length)
+{
+	struct reader reader = { .policy = policy, .file = file };
+	cleanup_free char *copy = must(strndup(text, length));
+	struct error err;
+
+	reader.at = copy;
+	if (memchr(text, '\0', length)) {
+		reader.line = 1;
+		error_set(&err, 0, "holds NUL bytes, as UTF-16 does; save it as UTF-8");
+		complain(&reader, &err);
+	} else if (ini_parse_stream(next_line, &reader, on_key, &reader) != 0) {
+		error_set(&err, 0, "a line up to here is not \"key = value\"; check its quotes");
+		complain(&reader, &err);
+	}
+}

@@ -1,0 +1,76 @@
+#include "core/profile.h"
+
+#include "util/size.h"
+#include "util/text.h"
+
+#define IMAGE_BYTES (UINT64_C(4) * 3 * 224 * 224) /* float32 */
+
+#define USUAL_LOADER                                                                               \
+	.loaders = 2, .workers = 8, .prefetch = 2, .batch_size = 32, .sample_bytes = IMAGE_BYTES,  \
+	.tensors = 2
+#define NO_LOADER .prefetch = 2, .batch_size = 1, .tensors = 1
+#define TORCH_COSTS .fds = { 32, 8, 4, 1 }, .maps = { 850, 0, 8, 1 }
+
+const struct profile profiles[PROFILE_COUNT] = {
+	/* Measured: tests/data/calibration.csv. */
+	[PROFILE_PYTORCH] = { "pytorch", "", USUAL_LOADER, .queues = 1, .held = 2, TORCH_COSTS },
+
+	/*
+	 * Measured: tests/data/frameworks.csv. The second queue shares the first one's budget, and
+	 * is allowed one batch in transit. A tensor costs a mapping but no descriptor.
+	 */
+	[PROFILE_PADDLE] = { "paddle", "*paddle*", USUAL_LOADER, .queues = 1, .held = 3,
+	                     .fds = { 32, 8, 4, 0 }, .maps = { 850, 0, 8, 1 } },
+
+	/* Measured: tests/data/frameworks.csv. One descriptor and one mapping per array. */
+	[PROFILE_MXNET] = { "mxnet", "*mxnet*", USUAL_LOADER, .queues = 1, .held = 2, TORCH_COSTS },
+
+	/* megatron/training: the training, validation and test loaders are alive together. */
+	[PROFILE_MEGATRON] = { "megatron", "*megatron*", .loaders = 3, .workers = 2, .prefetch = 2,
+	                       .batch_size = 4, .sample_bytes = 2048 * (2048 + 28), .tensors = 5,
+	                       .queues = 1, .held = 2, TORCH_COSTS },
+
+	/*
+	 * Measured: tests/data/frameworks.csv. Validation doubles both workers and batch, so its
+	 * loader counts as up to four more queues of the training loader's.
+	 */
+	[PROFILE_ULTRALYTICS] = { "ultralytics", "*ultralytics*", .loaders = 1, .workers = 8,
+	                          .prefetch = 4, .batch_size = 16, .sample_bytes = 3 * 640 * 640,
+	                          .tensors = 4, .queues = 5, .held = 6, .fds = { 32, 8, 4, 1 },
+	                          .maps = { 1400, 0, 24, 1 } },
+
+	/* vllm's shm_broadcast.py: a ring of 10 x 16M, and one of 10 x 24M for each worker. */
+	[PROFILE_VLLM] = { "vllm", "*vllm*", NO_LOADER, TORCH_COSTS, .fixed_bytes = 160 * MIB,
+	                   .rank_bytes = 240 * MIB },
+
+	/* SGLang's message queue descends from vLLM's, whose figures are taken as its bound. */
+	[PROFILE_SGLANG] = { "sglang", "*sglang*", NO_LOADER, TORCH_COSTS, .fixed_bytes = 160 * MIB,
+	                     .rank_bytes = 240 * MIB },
+
+	/* python_backend's python_be.cc: up to 64M per model instance; 8 are assumed per rank. */
+	[PROFILE_TRITON] = { "triton", "*tritonserver*", NO_LOADER, TORCH_COSTS,
+	                     .rank_bytes = 8 * (64 * MIB) },
+
+	/* Measured: tests/data/ray.csv. The store takes 30% of memory and at most 95% of shm. */
+	[PROFILE_RAY] = { "ray", "*rayproject/*", NO_LOADER, TORCH_COSTS, .memory_percent = 32 },
+};
+
+static const struct {
+	const char *name;
+	enum profile_id id;
+} aliases[] = {
+	{ "torch", PROFILE_PYTORCH },    { "paddlepaddle", PROFILE_PADDLE },
+	{ "gluon", PROFILE_MXNET },      { "megatron-lm", PROFILE_MEGATRON },
+	{ "yolo", PROFILE_ULTRALYTICS },
+};
+
+bool profile_find(const char *name, uint64_t *id)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
+		if (text_same_name(name, aliases[i].name))
+			name = profiles[aliases[i].id].name;
+	for (*id = 0; *id < PROFILE_COUNT; ++*id)
+		if (text_same_name(name, profiles[*id].name))
+			return true;
+	return false;
+}

@@ -1,0 +1,53 @@
+#include "core/request.h"
+
+#include <sys/resource.h>
+
+#include "util/text.h"
+
+const struct limit_spec limit_specs[LIMIT_COUNT] = {
+	[LIMIT_NOFILE] = { "nofile", "RLIMIT_NOFILE", RLIMIT_NOFILE },
+	[LIMIT_MEMLOCK] = { "memlock", "RLIMIT_MEMLOCK", RLIMIT_MEMLOCK },
+};
+
+void notes_add(struct notes *notes, const char *format, ...)
+{
+	va_list args;
+
+	if (notes->count == NOTES_MOST)
+		return;
+	va_start(args, format);
+	text_vformat(notes->text[notes->count++], sizeof(notes->text[0]), format, args);
+	va_end(args);
+}
+
+void shm_state_set_owner(struct shm_state *shm, enum shm_owner owner, const char *format, ...)
+{
+	va_list args;
+
+	shm->owner = owner;
+	va_start(args, format);
+	text_vformat(shm->why, sizeof(shm->why), format, args);
+	va_end(args);
+}
+
+bool shm_size_is_default(uint64_t size)
+{
+	return size == SHM_DEFAULT || size == SHM_DEFAULT_PODMAN;
+}
+
+const char *shm_owner_name(enum shm_owner owner)
+{
+	static const char *const names[] = { "engine", "host", "user", "other", "none" };
+
+	return names[owner];
+}
+
+bool ipc_parse(const char *text, enum ipc *ipc)
+{
+	static const char *const names[IPC_UNSET] = { "private", "host", "auto" };
+
+	for (*ipc = 0; *ipc < IPC_UNSET; ++*ipc)
+		if (text_same_name(text, names[*ipc]))
+			return true;
+	return false;
+}

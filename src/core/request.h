@@ -1,0 +1,101 @@
+/* The facts about one container and its host that a plan is made from. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/hints.h"
+#include "util/size.h"
+
+#define SHM_DEFAULT (64 * MIB)
+#define SHM_DEFAULT_PODMAN (64000 * KIB)
+#define NOFILE_DEFAULT UINT64_C(1024)
+
+enum shm_owner {
+	OWNER_ENGINE, /* made for this container or its pod: the only kind that may be resized */
+	OWNER_HOST,
+	OWNER_USER,  /* a volume, an emptyDir or --tmpfs */
+	OWNER_OTHER, /* another container's or a pod's, joined on the command line */
+	OWNER_NONE,
+};
+
+struct shm_state {
+	enum shm_owner owner;
+	uint64_t size; /* what the container gets without shmrun; UNLIMITED for size=0 */
+	bool chosen;   /* by the user, whose choice wins */
+	char why[120]; /* what shows the owner, or the choice */
+};
+
+enum limit {
+	LIMIT_NOFILE,
+	LIMIT_MEMLOCK,
+	LIMIT_COUNT
+};
+
+struct limit_spec {
+	const char *name, *oci_name;
+	int resource;
+};
+
+extern const struct limit_spec limit_specs[LIMIT_COUNT];
+
+struct limit_state {
+	uint64_t soft, hard; /* what the container gets without shmrun; soft is 0 if unknown */
+	uint64_t grantable;  /* the highest hard limit that would not fail the start */
+	bool chosen;
+	const char *obstacle; /* why it must be left alone, or NULL */
+};
+
+/* Zero means unknown, as it does for every fact of a remote daemon. */
+struct host {
+	uint64_t memory, gpus, max_map_count;
+	uint64_t shm_size, shm_free;
+	bool remote;
+};
+
+enum ipc {
+	IPC_PRIVATE,
+	IPC_HOST,
+	IPC_AUTO,
+	IPC_UNSET
+};
+
+enum {
+	NOTES_MOST = 12
+};
+
+/* Warnings for the user. Those past NOTES_MOST are dropped. */
+struct notes {
+	size_t count;
+	char text[NOTES_MOST][384];
+};
+
+struct request {
+	struct hints hints;
+	bool wrapped;          /* comes from the wrapper, which needs no evidence of an ML job */
+	bool trainer;          /* runs a known trainer or model server */
+	bool disabled;         /* opted out */
+	bool tune_host;        /* may raise vm.max_map_count */
+	char image[256];       /* or empty */
+	char namespace[64];    /* a trusted Kubernetes namespace, or empty */
+	uint64_t memory_limit; /* or 0 */
+	struct shm_state shm;
+	struct limit_state limits[LIMIT_COUNT];
+	enum ipc ipc;
+	const char *host_ipc_obstacle; /* why the engine would refuse --ipc=host, or NULL */
+	struct host host;
+	struct notes notes;
+};
+
+void notes_add(struct notes *notes, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void shm_state_set_owner(struct shm_state *shm, enum shm_owner owner, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Whether an engine gives this size when nobody asks for one. */
+bool shm_size_is_default(uint64_t size);
+
+const char *shm_owner_name(enum shm_owner owner);
+
+/* Parses private, host or auto. */
+bool ipc_parse(const char *text, enum ipc *ipc);
