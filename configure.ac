@@ -1,0 +1,35 @@
+AC_PREREQ([2.69])
+AC_INIT([shmrun], [0.1.0])
+AC_CONFIG_SRCDIR([src/core/plan.c])
+AC_CONFIG_AUX_DIR([.build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([YAJL], [yajl >= 2])
+PKG_CHECK_MODULES([INIH], [inih])
+PKG_CHECK_MODULES([MOUNT], [mount >= 2.30])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
+PKG_CHECK_MODULES([CAP], [libcap])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+AC_CHECK_PROG([BATS], [bats], [bats])
+AM_CONDITIONAL([HAVE_BATS], [test -n "$BATS"])
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AS_IF([test -z "$SCDOC"], [AC_MSG_WARN([scdoc is missing, so the manual will not be built])])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
+
+AC_ARG_ENABLE([hardening],
+	[AS_HELP_STRING([--disable-hardening], [leave hardening flags to CFLAGS and LDFLAGS])])
+AM_CONDITIONAL([HARDENING], [test "$enable_hardening" != no])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,25 @@
+/* shmrun check: validates a policy. */
+#include "cmd/policy_load.h"
+#include "cmd/verbs.h"
+#include "util/cleanup.h"
+
+int cmd_check(const struct options *options, struct error *err)
+{
+	const char *path = options->arg_count ? options->args[0] : options->policy;
+	cleanup_policy struct policy policy = policy_load(path);
+
+	(void)err;
+	strv_foreach(message, &policy.errors)
+		fprintf(stderr, "%s\n", message);
+	if (policy.errors.count)
+		return 1;
+	policy_review(&policy);
+	strv_foreach(message, &policy.warnings)
+		fprintf(stderr, "%s\n", message);
+	if (!path && access(POLICY_DEFAULT_PATH, F_OK) < 0)
+		printf("%s does not exist, so the built-in defaults hold: ", POLICY_DEFAULT_PATH);
+	else
+		printf("%s: ", path ? path : POLICY_DEFAULT_PATH);
+	printf("ok, %zu rule%s\n", policy.rule_count, policy.rule_count == 1 ? "" : "s");
+	return 0;
+}

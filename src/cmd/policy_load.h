@@ -1,0 +1,15 @@
+/* Finds and reads the policy's files. */
+#pragma once
+
+#include "core/policy.h"
+
+#define POLICY_DEFAULT_PATH SYSCONFDIR "/shmrun/policy.conf"
+
+/*
+ * Reads path, or the default policy if path is NULL; beside a file named policy.conf, also
+ * the drop-ins in policy.d. Only the default may be missing. Every fault goes into errors.
+ */
+struct policy policy_load(const char *path);
+
+/* Returns 0 for a policy that can be used, or -1 with its first error. */
+int policy_usable(const struct policy *policy, struct error *err);

@@ -1,0 +1,11 @@
+/* Each verb returns its exit status, or -1 with an error for main to print. */
+#pragma once
+
+#include "cmd/options.h"
+
+typedef int verb_function(const struct options *options, struct error *err);
+
+verb_function cmd_check;
+__attribute__((weak)) verb_function cmd_wrap, cmd_plan, cmd_hook;
+__attribute__((weak)) verb_function cmd_install, cmd_uninstall, cmd_doctor;
+__attribute__((weak)) verb_function cmd_explain, cmd_status, cmd_grow;

@@ -1,0 +1,22 @@
+/* Reads a container's config.json into a request. */
+#pragma once
+
+#include "core/policy.h"
+#include "core/request.h"
+#include "util/json.h"
+
+/* What the door knows and the config does not. */
+struct oci_context {
+	enum cri cri;        /* whose namespace annotation to trust */
+	bool vendor_runtime; /* a GPU vendor's runtime will edit the config next */
+};
+
+/* Fills in all but the host's facts and what limits can be granted. A bad hint becomes a note. */
+void oci_read(const struct json *config, const struct oci_context *context,
+              struct request *request);
+
+/* Whether it is a pod's sandbox, which runs no workload. */
+bool oci_is_sandbox(const struct json *config);
+
+/* Returns the entry of a process's rlimits for limit, or NULL. */
+struct json *oci_limit_entry(const struct json *process, enum limit limit);

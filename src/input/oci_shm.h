@@ -1,0 +1,17 @@
+/* Whose /dev/shm an OCI config describes. */
+#pragma once
+
+#include "core/request.h"
+#include "util/json.h"
+
+/* Returns the last entry of mounts for /dev/shm, or NULL. */
+struct json *oci_shm_entry(const struct json *config);
+
+/* Returns that entry's source if it is a bind, else NULL. */
+const char *oci_shm_bind_source(const struct json *config);
+
+/* A bind's size is not in the config: it is given as the default, for the caller to correct. */
+struct shm_state oci_shm_state(const struct json *config);
+
+/* Whether path is one where an engine mounts a container's or a pod's shm on the host. */
+bool oci_shm_path_is_engines(const char *path);

@@ -1,0 +1,132 @@
+#include "sys/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+char *file_read_descriptor(int fd, size_t most, size_t *length, struct error *err)
+{
+	cleanup_free char *text = NULL;
+	size_t used = 0, capacity = 0;
+	ssize_t got;
+
+	do {
+		if (used == capacity) {
+			capacity = MIN(capacity * 4 + 8192, most + 1);
+			text = must(realloc(text, capacity + 1));
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, text + used, capacity - used));
+		if (got < 0) {
+			error_set(err, errno, "cannot be read");
+			return NULL;
+		}
+		used += (size_t)got;
+		if (used > most) {
+			error_set(err, 0, "larger than %s, which is the limit",
+			          size_show(most).text);
+			return NULL;
+		}
+	} while (got > 0);
+	text[used] = '\0';
+	if (length)
+		*length = used;
+	return take_pointer(text);
+}
+
+int file_open_regular(const char *path, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat status;
+
+	if (fd < 0)
+		return error_set(err, errno, "%s", path);
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+		return fd;
+	close(fd);
+	return error_set(err, 0, "%s: not a regular file", path);
+}
+
+char *file_read(const char *path, size_t most, size_t *length, struct error *err)
+{
+	cleanup_close int fd = file_open_regular(path, err);
+	char *text = fd < 0 ? NULL : file_read_descriptor(fd, most, length, err);
+
+	if (fd >= 0 && !text)
+		error_wrap(err, "%s", path);
+	return text;
+}
+
+struct json *file_read_json(const char *path, struct error *err)
+{
+	size_t length;
+	cleanup_free char *text = file_read(path, JSON_MAX_BYTES, &length, err);
+	struct json *json = text ? json_parse(text, length, err) : NULL;
+
+	if (text && !json)
+		error_wrap(err, "%s", path);
+	return json;
+}
+
+uint64_t file_read_count(const char *path)
+{
+	struct error ignored;
+	cleanup_free char *text = file_read(path, 64, NULL, &ignored);
+	uint64_t count = 0;
+
+	if (text)
+		count_parse(text_trim(text), &count);
+	return count;
+}
+
+static int fill(int fd, const char *text, const struct stat *like, enum durability durability)
+{
+	for (size_t left = strlen(text); left > 0;) {
+		ssize_t put = TEMP_FAILURE_RETRY(write(fd, text, left));
+
+		if (put < 0)
+			return -1;
+		text += put;
+		left -= (size_t)put;
+	}
+	if (fchown(fd, like->st_uid, like->st_gid) < 0 || fchmod(fd, like->st_mode & 07777) < 0)
+		return -1;
+	return durability == FILE_DURABLE ? fsync(fd) : 0;
+}
+
+int file_replace(const char *path, const char *text, mode_t mode, enum durability durability,
+                 struct error *err)
+{
+	/* The suffix keeps a leftover out of every *.json, *.toml and *.conf directory's reading.
+	 */
+	cleanup_free char *temporary = text_new("%s.shmrun-XXXXXX", path);
+	cleanup_close int fd = mkostemp(temporary, O_CLOEXEC);
+	struct stat like = { .st_mode = mode, .st_uid = (uid_t)-1, .st_gid = (gid_t)-1 };
+
+	if (fd < 0)
+		return error_set(err, errno, "cannot write beside %s", path);
+	stat(path, &like);
+	if (fill(fd, text, &like, durability) == 0 && rename(temporary, path) == 0)
+		return 0;
+	error_set(err, errno, "cannot write %s", path);
+	unlink(temporary);
+	return -1;
+}
+
+int file_make_parents(const char *path, mode_t mode, struct error *err)
+{
+	cleanup_free char *copy = must(strdup(path));
+
+	for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(copy, mode) < 0 && errno != EEXIST)
+			return error_set(err, errno, "cannot make %s", copy);
+		*slash = '/';
+	}
+	return 0;
+}

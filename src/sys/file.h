@@ -1,0 +1,37 @@
+/* Bounded reads, and writes that leave either the old file or the new one. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+#include "util/json.h"
+
+/*
+ * These return the text, ended by a NUL, which the caller frees; or NULL, with errno's value in
+ * err->code. More than most bytes is an error. length may be NULL.
+ */
+char *file_read_descriptor(int fd, size_t most, size_t *length, struct error *err);
+char *file_read(const char *path, size_t most, size_t *length, struct error *err);
+
+/* Opens a regular file for reading. Anything else, such as a FIFO, is refused without waiting. */
+int file_open_regular(const char *path, struct error *err);
+
+/* Returns a tree that the caller frees, or NULL. */
+struct json *file_read_json(const char *path, struct error *err);
+
+/* Returns the number in a one-line file, as in /proc/sys, or 0 if there is none. */
+uint64_t file_read_count(const char *path);
+
+enum durability {
+	FILE_VOLATILE,
+	FILE_DURABLE
+};
+
+/* Replaces path by a rename. An existing file keeps its owner and mode; a new one gets mode. */
+int file_replace(const char *path, const char *text, mode_t mode, enum durability durability,
+                 struct error *err);
+
+/* Makes the directories above path. */
+int file_make_parents(const char *path, mode_t mode, struct error *err);

@@ -1,0 +1,100 @@
+#include "sys/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <regex.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <sys/sysinfo.h>
+
+#include "sys/file.h"
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+#define MAP_COUNT_PATH "/proc/sys/vm/max_map_count"
+
+/* In order of preference, so that an integrated GPU counts only where there is nothing else. */
+static const struct gpu_listing {
+	const char *files;
+	const char *content; /* a regular expression that a file must match to count, or NULL */
+} gpu_listings[] = {
+	{ "/proc/driver/nvidia/gpus/*/information", NULL },
+	{ "/sys/class/kfd/kfd/topology/nodes/*/properties", "drm_render_minor [1-9]" },
+	{ "/dev/nvidia[0-9]*", NULL },
+	{ "/sys/class/accel/accel[0-9]*", NULL },
+	{ "/dev/neuron[0-9]*", NULL },
+	{ "/sys/class/drm/renderD*/device/vendor", "^0x(10de|1002)" },
+	{ "/sys/class/drm/renderD*/device/vendor", "^0x8086" },
+	{ "/dev/dxg", NULL },
+};
+
+uint64_t host_memory(void)
+{
+	struct sysinfo info;
+
+	return sysinfo(&info) < 0 ? 0 : (uint64_t)info.totalram * info.mem_unit;
+}
+
+static bool file_matches(const char *path, const char *expression)
+{
+	struct error ignored;
+	cleanup_free char *text = file_read(path, 64 * KIB, NULL, &ignored);
+	regex_t regex;
+
+	if (!text || regcomp(&regex, expression, REG_EXTENDED | REG_NOSUB) != 0)
+		return false;
+
+	bool matches = regexec(&regex, text, 0, NULL, 0) == 0;
+
+	regfree(&regex);
+	return matches;
+}
+
+uint64_t host_gpu_count(void)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(gpu_listings) && !count; i++) {
+		const struct gpu_listing *listing = &gpu_listings[i];
+		glob_t found = { 0 };
+
+		glob(listing->files, GLOB_NOSORT, NULL, &found);
+		for (size_t j = 0; j < found.gl_pathc; j++)
+			count += !listing->content ||
+			         file_matches(found.gl_pathv[j], listing->content);
+		globfree(&found);
+	}
+	return count;
+}
+
+void host_shm(uint64_t *size, uint64_t *free_bytes)
+{
+	struct statvfs status = { 0 };
+
+	statvfs("/dev/shm", &status);
+	*size = (uint64_t)status.f_blocks * status.f_frsize;
+	*free_bytes = (uint64_t)status.f_bavail * status.f_frsize;
+}
+
+uint64_t host_map_count(void)
+{
+	return file_read_count(MAP_COUNT_PATH);
+}
+
+int host_raise_map_count(uint64_t value, struct error *err)
+{
+	if (host_map_count() >= value)
+		return 0;
+
+	cleanup_close int fd = open(MAP_COUNT_PATH, O_WRONLY | O_CLOEXEC);
+	struct size_text digits = count_show(value);
+
+	if (fd >= 0 && write(fd, digits.text, strlen(digits.text)) > 0)
+		return 0;
+	error_set(err, errno, "cannot raise vm.max_map_count");
+	TEXT_APPEND(err->message, "; on the host, run: sudo sysctl -w vm.max_map_count=%s",
+	            digits.text);
+	return -1;
+}

@@ -1,0 +1,19 @@
+/* Facts about this machine. Each is 0 where it cannot be read. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/error.h"
+
+uint64_t host_memory(void);
+
+/* Counts the first vendor's devices that it finds in /proc, /sys and /dev. */
+uint64_t host_gpu_count(void);
+
+/* The size of the host's own /dev/shm, and how much of it is free. */
+void host_shm(uint64_t *size, uint64_t *free_bytes);
+
+uint64_t host_map_count(void);
+
+/* Raises vm.max_map_count for the whole host. A higher value is left as it is. */
+int host_raise_map_count(uint64_t value, struct error *err);

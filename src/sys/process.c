@@ -1,0 +1,119 @@
+#include "sys/process.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "sys/file.h"
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+static char *read_proc(pid_t pid, const char *name, size_t *length)
+{
+	cleanup_free char *path =
+		pid ? text_new("/proc/%d/%s", pid, name) : text_new("/proc/self/%s", name);
+	struct error ignored;
+
+	return file_read(path, MIB, length, &ignored);
+}
+
+char *process_read(pid_t pid, const char *name)
+{
+	return read_proc(pid, name, NULL);
+}
+
+static uint64_t next_limit(char **rest)
+{
+	const char *word = strtok_r(NULL, " ", rest);
+	uint64_t value = UNLIMITED;
+
+	count_parse(word, &value);
+	return value;
+}
+
+bool process_get_limit(pid_t pid, int resource, struct process_limit *limit)
+{
+	struct rlimit current;
+
+	if (prlimit(pid, (unsigned)resource, NULL, &current) == 0) {
+		*limit = (struct process_limit){ current.rlim_cur, current.rlim_max };
+		return true;
+	}
+
+	/* prlimit refuses another user's process, but its limits file is open to all. */
+	const char *label = resource == RLIMIT_NOFILE ? "Max open files" : "Max locked memory";
+	cleanup_free char *text = process_read(pid, "limits");
+	char *row = text ? strstr(text, label) : NULL;
+
+	if (!row)
+		return false;
+	row += strlen(label);
+	limit->soft = next_limit(&row);
+	limit->hard = next_limit(&row);
+	return true;
+}
+
+int process_raise_limit(pid_t pid, int resource, struct process_limit wanted, struct error *err)
+{
+	struct rlimit limit;
+
+	if (prlimit(pid, (unsigned)resource, NULL, &limit) == 0) {
+		limit.rlim_cur = MAX(limit.rlim_cur, wanted.soft);
+		limit.rlim_max = MAX(limit.rlim_max, wanted.hard);
+		if (prlimit(pid, (unsigned)resource, &limit, NULL) == 0)
+			return 0;
+	}
+	return error_set(err, errno, "prlimit");
+}
+
+static bool in_host_user_namespace(pid_t pid)
+{
+	cleanup_free char *map = process_read(pid, "uid_map");
+
+	/* A kernel without user namespaces has no such file. */
+	return !map || strstr(map, " 0 4294967295");
+}
+
+bool process_has_capability(pid_t pid, int capability)
+{
+	static const char label[] = "\nCapEff:";
+	cleanup_free char *status = process_read(pid, "status");
+	const char *row = status ? strstr(status, label) : NULL;
+
+	return row && (strtoull(row + strlen(label), NULL, 16) >> capability & 1) &&
+	       in_host_user_namespace(pid);
+}
+
+uint64_t process_grantable_limit(pid_t pid, int resource)
+{
+	struct process_limit limit;
+
+	if (!process_get_limit(pid, resource, &limit))
+		return 0;
+
+	uint64_t most = process_has_capability(pid, CAP_SYS_RESOURCE) ? UNLIMITED : limit.hard;
+
+	if (resource != RLIMIT_NOFILE)
+		return most;
+
+	uint64_t nr_open = file_read_count("/proc/sys/fs/nr_open");
+
+	return nr_open ? MIN(most, nr_open) : limit.hard;
+}
+
+bool process_is_host_root(void)
+{
+	return geteuid() == 0 && in_host_user_namespace(0);
+}
+
+void process_arguments(pid_t pid, struct strv *words)
+{
+	size_t length = 0;
+	cleanup_free char *text = read_proc(pid, "cmdline", &length);
+
+	for (size_t at = 0; text && at < length; at += strlen(text + at) + 1)
+		strv_add(words, text + at);
+}

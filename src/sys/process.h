@@ -1,0 +1,34 @@
+/* A process's resource limits and privileges. pid 0 is this process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+#include "util/strv.h"
+
+struct process_limit {
+	uint64_t soft, hard; /* UNLIMITED for RLIM_INFINITY */
+};
+
+/* Reads RLIMIT_NOFILE or RLIMIT_MEMLOCK of any user's process. Returns false if it cannot. */
+bool process_get_limit(pid_t pid, int resource, struct process_limit *limit);
+
+/* Raises both values; one that is higher already stays. */
+int process_raise_limit(pid_t pid, int resource, struct process_limit wanted, struct error *err);
+
+/* The highest hard limit that the process could give a child, or 0 if that is unknown. */
+uint64_t process_grantable_limit(pid_t pid, int resource);
+
+/* Whether it holds the capability over the whole host, not only in a user namespace. */
+bool process_has_capability(pid_t pid, int capability);
+
+/* Whether this process is the host's root, not a rootless engine's. */
+bool process_is_host_root(void);
+
+/* Adds its command line to words; nothing if it cannot be read. */
+void process_arguments(pid_t pid, struct strv *words);
+
+/* Returns the text of /proc/PID/name, which the caller frees, or NULL. At most 1 MiB is read. */
+char *process_read(pid_t pid, const char *name);

@@ -1,0 +1,45 @@
+/* Finds a container's /dev/shm, confirms that an engine made it, and grows it. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct shm_mount {
+	int fd;                   /* the tmpfs's root; closing it gives up the lock */
+	uint64_t size;            /* read under the lock; UNLIMITED for size=0 */
+	bool grown_by_shmrun;     /* the present size is one that shmrun set */
+	char host_path[PATH_MAX]; /* where the engine mounted it on the host, or empty */
+};
+
+#define cleanup_shm __attribute__((cleanup(shm_close)))
+#define SHM_MOUNT_NONE ((struct shm_mount){ .fd = -1 })
+
+/* Says whether a path on the host is one where an engine mounts a container's or a pod's shm. */
+typedef bool shm_path_test(const char *path);
+
+/*
+ * Each opens and locks the mount, or returns -1 with the reason why it is not the engine's own.
+ * They may enter the container's namespaces when this process is not root.
+ */
+
+/* The mount on the host that a config binds to /dev/shm. */
+int shm_open_bind(struct shm_mount *shm, const char *source, struct error *err);
+
+/* The tmpfs that the runtime made, in a container that has not yet pivoted into rootfs. */
+int shm_open_starting(struct shm_mount *shm, pid_t pid, const char *rootfs, struct error *err);
+
+/* Either kind, in a running container. */
+int shm_open_running(struct shm_mount *shm, pid_t pid, shm_path_test *is_engines,
+                     struct error *err);
+
+/* Sets a larger size, keeping every other option. A size that is no larger changes nothing. */
+int shm_grow(struct shm_mount *shm, uint64_t size, struct error *err);
+
+void shm_close(struct shm_mount *shm);
+
+/* Whether the kernel has openat2 and fspick, without which only a bind can be grown. */
+bool shm_kernel_is_recent(void);

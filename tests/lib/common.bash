@@ -1,0 +1,74 @@
+# Loaded by every bats file. SHMRUN_BUILD names the build directory under test.
+# shellcheck disable=SC2034 # the tests use these variables
+
+bats_require_minimum_version 1.5.0
+
+TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+DATA=$TESTS/data
+CACHE=${SHMRUN_TEST_CACHE:-/var/cache/shmrun-tests}
+BUILD=${SHMRUN_BUILD:?set it to the build directory}
+PATH=$BUILD:$PATH
+MIB=$((1 << 20))
+GIB=$((1 << 30))
+
+# Skips the test for want of something; under CI=true, fails it.
+missing() {
+	if [[ ${CI-} == true ]]; then
+		echo "missing: $*" >&2
+		return 1
+	fi
+	skip "missing: $*"
+}
+
+# require PROGRAM...
+require() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || missing "$program"
+	done
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+	[[ $1 == "$2" ]] || {
+		printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
+		return 1
+	}
+}
+
+# contains TEXT PART
+contains() {
+	[[ $1 == *"$2"* ]] || {
+		printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+		return 1
+	}
+}
+
+# lacks TEXT PART
+lacks() {
+	[[ $1 != *"$2"* ]] || {
+		printf 'expected not to find: %s\n                  in: %s\n' "$2" "$1" >&2
+		return 1
+	}
+}
+
+# holds JSON FILTER: the jq filter gives true.
+holds() {
+	[[ $(jq "$2" <<<"$1") == true ]] || {
+		printf 'expected: %s\n      of: %s\n' "$2" "$1" >&2
+		return 1
+	}
+}
+
+# wait_for SECONDS COMMAND...: retries until the command succeeds.
+wait_for() {
+	local deadline=$((SECONDS + $1))
+	shift
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || {
+			echo "timed out waiting for: $*" >&2
+			return 1
+		}
+		sleep 0.1
+	done
+}
