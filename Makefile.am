@@ -56,6 +56,7 @@ libshmrun_a_SOURCES = \
 	src/cmd/watch.h
 
 EXTRA_DIST =
+CLEANFILES =
 check_PROGRAMS =
 TESTS =
 
