@@ -1,0 +1,53 @@
+/*
+ * Cuts a stream of bytes into lines of plain text, in constant memory. Colour codes and NULs are
+ * dropped, other control codes become spaces, and the escapes in a JSON record are decoded.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	LINE_WINDOW = 32 << 10,
+	LINE_MARGIN = 1 << 10
+};
+
+/*
+ * A longer line than LINE_WINDOW comes as windows that overlap. Each byte is in the own part of
+ * one of them, with at least LINE_MARGIN bytes of the line's text on both sides.
+ */
+struct line {
+	const char *text;
+	size_t length, own_start, own_end;
+	uint64_t number; /* counts real newlines only, as an editor does */
+};
+
+typedef void line_handler(const struct line *line, void *context);
+
+struct lines {
+	line_handler *handle; /* set these two, and zero the rest */
+	void *context;
+
+	enum {
+		CODE_NONE,
+		CODE_BEGUN,
+		CODE_PARAMETERS
+	} terminal_code;
+	enum {
+		ESCAPE_NONE,
+		ESCAPE_BEGUN,
+		ESCAPE_DIGITS
+	} escape;
+	unsigned escape_digits, escape_value;
+	bool in_json;
+	uint64_t newlines;
+	size_t length, own_start;
+	char text[LINE_WINDOW];
+};
+
+/* Calls the handler for each line that is not empty. bytes may be cut anywhere. */
+void lines_feed(struct lines *lines, const char *bytes, size_t length);
+
+/* Hands over a last line that has no newline. */
+void lines_finish(struct lines *lines);

@@ -1,0 +1,31 @@
+/* Finds the known kinds of message in a log of any size, in one pass and constant memory. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "diagnose/signatures.h"
+
+enum {
+	EVIDENCE_SIZE = 320
+};
+
+struct finding {
+	const struct signature *signature;
+	size_t symptom;                 /* which table that is in */
+	uint64_t first_line, last_line; /* 0 if the log has no such message */
+	char evidence[EVIDENCE_SIZE];   /* from the first line; safe to show on a terminal */
+};
+
+struct scan;
+
+#define cleanup_scan __attribute__((cleanup(scan_free_at)))
+
+struct scan *scan_new(void);
+void scan_free_at(struct scan **scan);
+
+/* Takes the log's next bytes, which may be cut anywhere. */
+void scan_feed(struct scan *scan, const char *bytes, size_t length);
+
+/* Ends the log. Returns one finding for each signature; scan owns them. */
+const struct finding *scan_finish(struct scan *scan, size_t *count);

@@ -1,0 +1,70 @@
+/* Kinds of log message, and what each says about the cause. Phrases are as in matcher.h. */
+#pragma once
+
+#include <stddef.h>
+
+#include "diagnose/cause.h"
+
+enum {
+	NEAR_LINES = 24, /* spans the last frames of eight ranks' interleaved tracebacks */
+	CANDIDATES_MOST = 4
+};
+
+enum trait {
+	TRAIT_VAGUE = 1 << 0,          /* gives way to a more exact message of the same symptom */
+	TRAIT_AFTERMATH = 1 << 1,      /* follows many failures, so gives way to a clearer one */
+	TRAIT_WARNING = 1 << 2,        /* the program carries on */
+	TRAIT_SHARED_MAPPING = 1 << 3, /* mmap of a shared file, which commits no memory */
+	TRAIT_KILL = 1 << 4,           /* rests on a SIGKILL alone */
+};
+
+struct signature {
+	const char *says; /* the line has one of these, */
+	const char *with; /* and one of these, if set, */
+	const char *near; /* and it or one of the NEAR_LINES before it has one of these, if set, */
+	const char *unless; /* and it has none of these */
+	unsigned traits;
+
+	/* Likeliest first. A lookalike has none: its reason says what it means instead. */
+	struct candidate {
+		enum cause cause;
+		enum confidence confidence;
+	} means[CANDIDATES_MOST];
+	const char *why;
+	const char *check; /* or NULL, for that of the likeliest cause */
+};
+
+#define HIGH(cause)                                                                                \
+	{                                                                                          \
+		CAUSE_##cause, CONFIDENCE_HIGH                                                     \
+	}
+#define MEDIUM(cause)                                                                              \
+	{                                                                                          \
+		CAUSE_##cause, CONFIDENCE_MEDIUM                                                   \
+	}
+#define LOW(cause)                                                                                 \
+	{                                                                                          \
+		CAUSE_##cause, CONFIDENCE_LOW                                                      \
+	}
+
+/*
+ * One table for each symptom, ended by an empty row. A line counts for the first row of each table
+ * that fits it, so exact rows and lookalikes go before general ones.
+ */
+extern const struct signature space_signatures[], descriptor_signatures[], memory_signatures[],
+	bus_error_signatures[], kill_signatures[], stall_signatures[];
+
+/* Phrases that several tables need. */
+#define SAYS_ENOSPC                                                                                         \
+	"no space left|enospc|errno 28 |os error 28 |设备上没有空间|空き領域がありません|" \
+	"не осталось свободного места|kein speicherplatz|aucun espace disponible|no queda espacio"
+#define SAYS_EMFILE                                                                                                                 \
+	"too many open files|emfile|errno 24 |os error 24 |no file descriptors available|"                                          \
+	"打开的文件过多|ファイルを開きすぎです|много открытых файлов|zu viele offene dateien|" \
+	"trop de fichiers ouverts|demasiados ficheros abiertos"
+#define SAYS_ENOMEM                                                                                      \
+	"cannot allocate memory|can't allocate memory|enomem|errno 12 |os error 12 |无法分配内存|" \
+	"メモリを確保できません|евозможно выделить память|nicht genügend hauptspeicher"
+#define SAYS_OTHER_ERRNO                                                                           \
+	"permission denied|no such file|read-only file system|file exists|invalid argument|"       \
+	"not permitted|not implemented|not supported|name too long|no such device|bad file desc"

@@ -1,0 +1,107 @@
+/* A process died or stalled, and the message says only how. */
+#include "diagnose/signatures.h"
+
+/* How launchers, shells and engines report an end by a signal: as N, -N or 128 + N. */
+#define ENDED_BY(number, status)                                                                   \
+	"signal " number " |code -" number " |status -" number " |returned -" number " |"          \
+	"with -" number " |rc -" number " |code " status " |status " status " |exit " status " |"  \
+	"exited (" status ")|error " status " |exited with " status " |code(s) {-" number "}"
+#define SAYS_SIGBUS "bus error|sigbus|bus_adrerr|总线错误|バスエラー|" ENDED_BY("7", "135")
+#define SAYS_SIGKILL "sigkill|signal: killed|killed signal|已杀死|" ENDED_BY("9", "137")
+#define KILLED_MEANS .means = { MEDIUM(CGROUP_OOM), MEDIUM(HOST_MEMORY) }
+
+const struct signature bus_error_signatures[] = {
+	{ .says = "pcie bus error|d-bus error|dbus error|can bus error|i2c bus error|bus_adraln|"
+	          "invalid address alignment",
+	  .why = "this bus error comes from hardware or from a misaligned address, not from a "
+	         "limit" },
+	{ .says = SAYS_SIGBUS,
+	  .with = "dataloader|in worker|shared memory",
+	  .unless = "handler for|installed|registered",
+	  .means = { HIGH(SHM) },
+	  .why = "a loader's worker wrote a batch to a page that /dev/shm could not supply" },
+	{ .says = SAYS_SIGBUS,
+	  .unless = "handler for|installed|registered|registering|installing|http|curl",
+	  .traits = TRAIT_VAGUE,
+	  .means = { MEDIUM(SHM), LOW(DISK) },
+	  .why = "SIGBUS means that a mapped file could not supply a page: a full /dev/shm, a full "
+	         "disk, or a file that was cut short",
+	  .check = "rerun with --shm-size=8g: if it still fails, check `df -h` and the files that "
+	           "the "
+	           "job maps" },
+	{ 0 },
+};
+
+const struct signature kill_signatures[] = {
+	{ .says = SAYS_SIGKILL "| killed $",
+	  .near = "due to time limit|failed liveness probe|graceful|grace period|docker stop|"
+	          "docker kill|kill -9|keyboardinterrupt|stop-sigterm timed out|deadlineexceeded|"
+	          "failed to exit within|preempted|preemption|cancelled by|canceled by",
+	  .unless = "out of memory|oom",
+	  .why = "the process was killed on purpose, after a time limit or a request to stop" },
+	{ .says = SAYS_SIGKILL,
+	  .unless = "sending|forcefully|will be|handler|escalat|oomkilled: false|http",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
+	  KILLED_MEANS,
+	  .why = "SIGKILL with no other word is usually the OOM killer, though a person or a "
+	         "scheduler may have sent it" },
+	{ .says = "^ killed $|/s]killed $|/it]killed $|0 killed $|1 killed $|2 killed $|3 killed $|"
+	          "4 killed $|5 killed $|6 killed $|7 killed $|8 killed $|9 killed $|log killed $|"
+	          "stderr f killed $|msg killed $|message killed $|^ killed python",
+	  .unless = " 0 killed|process|job |task |pid |mutant",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
+	  KILLED_MEANS,
+	  .why = "a shell prints this after SIGKILL, which is usually the OOM killer's" },
+	{ .says = " killed ",
+	  .with = "sh: line |^ sh: |zsh: killed|/bin/sh: |srun: error|internal compiler error",
+	  .unless = "killed by",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
+	  KILLED_MEANS,
+	  .why = "a shell prints this after SIGKILL, which is usually the OOM killer's" },
+	{ .says = "failed: 9 |exit code 9 |exit status 9 |died with 9 ",
+	  .unless = "passed|tests",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
+	  .means = { LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
+	  .why = "as a raw wait status, 9 is SIGKILL, which the OOM killer sends" },
+	{ 0 },
+};
+
+const struct signature stall_signatures[] = {
+	{ .says = "insufficient shared_memory|increase shared_memory",
+	  .traits = TRAIT_AFTERMATH,
+	  .means = { MEDIUM(SHM) },
+	  .why = "MXNet's loader timed out, as it does when a full /dev/shm kills a worker, and "
+	         "when "
+	         "a transform is slow" },
+	{ .says = "page crash|tab crashed|target crashed|renderer process crashed|"
+	          "err_insufficient_resources",
+	  .traits = TRAIT_AFTERMATH,
+	  .means = { MEDIUM(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
+	  .why = "Chrome's renderers draw into /dev/shm, and crash when that or memory runs out",
+	  .check = "if Chrome's --disable-dev-shm-usage ends the crashes, it is /dev/shm" },
+	{ .says = "objectstorefullerror",
+	  .traits = TRAIT_AFTERMATH,
+	  .means = { LOW(SHM), LOW(HOST_MEMORY), LOW(DISK) },
+	  .why = "Ray's object store, which /dev/shm and RAM bound, is full and could not spill" },
+	{ .says = "exited unexpectedly|exit unexpectedly",
+	  .with = "dataloader",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .unless = "segmentation fault|aborted|terminated",
+	  .means = { LOW(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
+	  .why = "a loader's worker died without saying why; a limit is one reason among many",
+	  .check = "rerun with no workers, which shows a worker's own error; or under "
+	           "`shmrun --watch`" },
+	{ .says = "ncclsystemerror|unhandled system error",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { LOW(SHM), LOW(MEMLOCK) },
+	  .why = "a system call failed inside NCCL; /dev/shm, memlock and the network are the "
+	         "usual "
+	         "reasons",
+	  .check = "rerun with NCCL_DEBUG=WARN, which names the call" },
+	{ .says = "killed by signal: segmentation fault|killed by signal: aborted|"
+	          "killed by signal: terminated|segmentation fault encountered in worker|"
+	          "bootstrapping phase|no socket interface found|socketstartconnect|"
+	          "no usable listening interface",
+	  .why = "the worker or NCCL failed for a reason that is not a limit" },
+	{ 0 },
+};

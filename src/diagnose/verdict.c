@@ -1,0 +1,165 @@
+#include "diagnose/verdict.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "util/text.h"
+
+enum {
+	/* Messages this close are taken for parts of one failure. */
+	FAILURE_LINES = 200
+};
+
+static bool is_lookalike(const struct finding *finding)
+{
+	return finding->signature->means[0].confidence == CONFIDENCE_NONE;
+}
+
+/* Whether other says more exactly what finding is about. */
+static bool explains(const struct finding *other, const struct finding *finding)
+{
+	const struct signature *signature = other->signature;
+	unsigned traits = finding->signature->traits;
+
+	if (!other->first_line || other == finding || (signature->traits & TRAIT_WARNING) ||
+	    finding->last_line > other->last_line + FAILURE_LINES)
+		return false;
+	if ((traits & TRAIT_AFTERMATH) &&
+	    signature->means[0].confidence > finding->signature->means[0].confidence &&
+	    !(signature->traits & TRAIT_AFTERMATH))
+		return true;
+	if (!(traits & TRAIT_VAGUE) || (signature->traits & TRAIT_VAGUE))
+		return false;
+	if (other->symptom != finding->symptom)
+		return other->first_line == finding->first_line && !is_lookalike(other) &&
+		       text_equal(other->evidence, finding->evidence);
+	/* A lookalike is often harmless, so it speaks only for its own neighbourhood. */
+	return !is_lookalike(other) || (finding->first_line + NEAR_LINES >= other->first_line &&
+	                                finding->last_line <= other->last_line + NEAR_LINES);
+}
+
+static bool stands(const struct finding *finding, const struct finding *all, size_t count)
+{
+	for (size_t i = 0; finding->first_line && i < count; i++)
+		if (explains(&all[i], finding))
+			return false;
+	return finding->first_line;
+}
+
+/* Returns the line of the last message that reports a failure itself. */
+static uint64_t last_failure(const struct finding *all, size_t count)
+{
+	uint64_t line = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (all[i].signature->means[0].confidence >= CONFIDENCE_MEDIUM &&
+		    !(all[i].signature->traits & TRAIT_WARNING))
+			line = MAX(line, all[i].last_line);
+	return line;
+}
+
+static void offer_candidates(struct verdict *verdict, const struct finding *finding, bool survived)
+{
+	const struct signature *signature = finding->signature;
+
+	for (int i = 0; i < CANDIDATES_MOST && signature->means[i].confidence; i++) {
+		struct suspect suspect = { .cause = signature->means[i].cause,
+			                   .confidence = signature->means[i].confidence,
+			                   .traits = signature->traits,
+			                   .place = i,
+			                   .line = finding->first_line,
+			                   .why = signature->why,
+			                   .check = signature->check };
+
+		if (survived) {
+			suspect.confidence = MIN(suspect.confidence, CONFIDENCE_MEDIUM);
+			suspect.traits |= TRAIT_WARNING;
+		}
+		TEXT_SET(suspect.evidence, "%s", finding->evidence);
+		verdict_offer(verdict, &suspect);
+	}
+}
+
+struct verdict verdict_from_log(struct scan *scan)
+{
+	struct verdict verdict = { 0 };
+	size_t count;
+	const struct finding *all = scan_finish(scan, &count);
+	uint64_t end = last_failure(all, count);
+
+	for (const struct finding *finding = all; finding < all + count; finding++) {
+		if (!stands(finding, all, count))
+			continue;
+		if (!is_lookalike(finding))
+			offer_candidates(&verdict, finding,
+			                 finding->last_line + FAILURE_LINES < end);
+		else if (verdict.lookalike_count < LOOKALIKES_MOST)
+			verdict.lookalikes[verdict.lookalike_count++] = *finding;
+	}
+	verdict_rank(&verdict);
+	return verdict;
+}
+
+struct suspect *verdict_find(struct verdict *verdict, enum cause cause)
+{
+	for (size_t i = 0; i < verdict->count; i++)
+		if (verdict->suspects[i].cause == cause)
+			return &verdict->suspects[i];
+	return NULL;
+}
+
+/* An exact failure counts for more than a vague one, and that for more than a warning. */
+static int remoteness(const struct suspect *suspect)
+{
+	if (suspect->traits & TRAIT_WARNING)
+		return 3;
+	if (suspect->traits & TRAIT_AFTERMATH)
+		return 2;
+	return suspect->traits & TRAIT_VAGUE ? 1 : 0;
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct suspect *a = left, *b = right;
+
+	if (a->confidence != b->confidence)
+		return a->confidence > b->confidence ? -1 : 1;
+	if (remoteness(a) != remoteness(b))
+		return remoteness(a) - remoteness(b);
+	if (a->place != b->place)
+		return a->place - b->place;
+	/* Within one failure, the first error brings on the others. */
+	if (a->line != b->line)
+		return a->line < b->line ? -1 : 1;
+	return (int)a->cause - (int)b->cause;
+}
+
+void verdict_offer(struct verdict *verdict, const struct suspect *suspect)
+{
+	struct suspect *known = verdict_find(verdict, suspect->cause);
+
+	if (!known)
+		verdict->suspects[verdict->count++] = *suspect;
+	else if (compare(suspect, known) < 0)
+		*known = *suspect;
+}
+
+void verdict_rank(struct verdict *verdict)
+{
+	struct suspect *suspects = verdict->suspects;
+
+	qsort(suspects, verdict->count, sizeof(*suspects), compare);
+	while (verdict->count && suspects[verdict->count - 1].confidence == CONFIDENCE_NONE)
+		verdict->count--;
+	for (size_t i = 1; i < verdict->count; i++)
+		suspects[i].confidence = MIN(suspects[i].confidence, CONFIDENCE_MEDIUM);
+}
+
+const char *verdict_check(const struct verdict *verdict)
+{
+	const struct suspect *first = &verdict->suspects[0];
+
+	if (!verdict->count || first->confidence == CONFIDENCE_HIGH)
+		return NULL;
+	return first->check ? first->check : cause_specs[first->cause].check;
+}

@@ -1,0 +1,42 @@
+/* Weighs a log's findings, and ranks the causes. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "diagnose/scan.h"
+
+struct suspect {
+	enum cause cause;
+	enum confidence confidence;
+	unsigned traits; /* of the signature behind it */
+	int place;       /* among that signature's candidates; below 0 if facts put it ahead */
+	uint64_t line;   /* 0 if the evidence is not from the log */
+	char evidence[EVIDENCE_SIZE];
+	const char *why, *check;
+	char fact[160]; /* what is known of this limit, or empty */
+};
+
+enum {
+	LOOKALIKES_MOST = 4
+};
+
+struct verdict {
+	size_t count, lookalike_count;
+	struct suspect suspects[CAUSE_COUNT]; /* likeliest first */
+	struct finding lookalikes[LOOKALIKES_MOST];
+};
+
+/* Ends the scan, and judges by the log alone. */
+struct verdict verdict_from_log(struct scan *scan);
+
+/* Returns the cause's entry, or NULL if it is not suspected. */
+struct suspect *verdict_find(struct verdict *verdict, enum cause cause);
+
+/* Adds suspect, unless the verdict has better grounds for that cause already. */
+void verdict_offer(struct verdict *verdict, const struct suspect *suspect);
+
+/* Sorts the suspects and drops those with no confidence. At most one is left high. */
+void verdict_rank(struct verdict *verdict);
+
+/* Returns the one check that separates the candidates, or NULL if there is no doubt. */
+const char *verdict_check(const struct verdict *verdict);

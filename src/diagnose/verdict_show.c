@@ -1,0 +1,89 @@
+#include "diagnose/verdict_show.h"
+
+#include "util/size.h"
+#include "util/text.h"
+
+static void print_field(FILE *out, const char *prefix, const char *label, const char *text)
+{
+	if (text && *text)
+		fprintf(out, "%s  %-10s %s\n", prefix, label, text);
+}
+
+static void print_evidence(FILE *out, const char *prefix, uint64_t line, const char *evidence)
+{
+	char label[32] = "seen:";
+
+	if (line)
+		TEXT_SET(label, "line %s:", count_show(line).text);
+	print_field(out, prefix, label, evidence);
+}
+
+static void print_suspect(FILE *out, const char *prefix, const struct suspect *suspect,
+                          const struct suspect *previous)
+{
+	const struct cause_spec *spec = &cause_specs[suspect->cause];
+	bool repeats = previous && previous->line == suspect->line && previous->why == suspect->why;
+
+	fprintf(out, "%s%s (%s confidence): %s\n", prefix, spec->name,
+	        confidence_name(suspect->confidence), spec->title);
+	print_evidence(out, prefix, suspect->line, repeats ? "as above" : suspect->evidence);
+	print_field(out, prefix, "why:", repeats ? NULL : suspect->why);
+	print_field(out, prefix, "fact:", suspect->fact);
+	print_field(out, prefix, "fix:", spec->fix);
+}
+
+void verdict_print(FILE *out, const struct verdict *verdict, const char *prefix)
+{
+	const char *check = verdict_check(verdict);
+
+	if (!verdict->count) {
+		fprintf(out, "%sno sign of an exhausted limit (", prefix);
+		for (size_t i = 0; i < CAUSE_COUNT; i++)
+			fprintf(out, "%s%s", cause_specs[i].name,
+			        i + 1 < CAUSE_COUNT ? ", " : ")\n");
+	}
+	for (size_t i = 0; i < verdict->count; i++)
+		print_suspect(out, prefix, &verdict->suspects[i],
+		              i ? &verdict->suspects[i - 1] : NULL);
+	if (check)
+		fprintf(out, "%s%s: %s\n", prefix,
+		        verdict->count > 1 ? "to tell them apart" : "to confirm it", check);
+	for (size_t i = 0; i < verdict->lookalike_count; i++) {
+		const struct finding *lookalike = &verdict->lookalikes[i];
+
+		fprintf(out, "%snote: %s\n", prefix, lookalike->signature->why);
+		print_evidence(out, prefix, lookalike->first_line, lookalike->evidence);
+	}
+}
+
+struct json *verdict_json(const struct verdict *verdict)
+{
+	struct json *root = json_add(NULL, NULL, JSON_OBJECT);
+	struct json *causes = json_add(root, "causes", JSON_ARRAY);
+
+	for (size_t i = 0; i < verdict->count; i++) {
+		const struct suspect *suspect = &verdict->suspects[i];
+		struct json *entry = json_add(causes, NULL, JSON_OBJECT);
+
+		json_add_string(entry, "cause", cause_specs[suspect->cause].name);
+		json_add_string(entry, "confidence", confidence_name(suspect->confidence));
+		json_add_string(entry, "evidence", suspect->evidence);
+		json_add_count(entry, "line", suspect->line);
+		json_add_string(entry, "why", suspect->why);
+		if (*suspect->fact)
+			json_add_string(entry, "fact", suspect->fact);
+		json_add_string(entry, "fix", cause_specs[suspect->cause].fix);
+	}
+	json_add_string(root, "check", verdict_check(verdict));
+
+	struct json *notes = json_add(root, "notes", JSON_ARRAY);
+
+	for (size_t i = 0; i < verdict->lookalike_count; i++) {
+		struct json *entry = json_add(notes, NULL, JSON_OBJECT);
+
+		json_add_string(entry, "evidence", verdict->lookalikes[i].evidence);
+		json_add_count(entry, "line", verdict->lookalikes[i].first_line);
+		json_add_string(entry, "why", verdict->lookalikes[i].signature->why);
+	}
+	return root;
+}
