@@ -87,8 +87,10 @@ static uint64_t process_cost(const struct process_cost *cost, uint64_t loaders, 
 	                size_multiply(tensors, cost->per_tensor));
 }
 
-static uint64_t object_store_bytes(const struct profile *profile, uint64_t memory)
+static uint64_t object_store_bytes(const struct profile *profile, uint64_t stated, uint64_t memory)
 {
+	if (stated)
+		return size_percent(stated, 106); /* Ray uses at most 95% of /dev/shm */
 	if (!profile->memory_percent)
 		return 0;
 	return memory ? MIN(size_percent(memory, profile->memory_percent), OBJECT_STORE_MOST)
@@ -113,7 +115,8 @@ struct estimate estimate_make(const struct hints *inputs, uint64_t memory)
 	uint64_t semaphores = size_multiply(loaders, (4 * workers + 10) * SHM_PAGE);
 	uint64_t per_rank = size_add(size_multiply(need.batches, need.batch_bytes),
 	                             size_add(semaphores, profile->rank_bytes));
-	uint64_t shared = profile->fixed_bytes + object_store_bytes(profile, memory);
+	uint64_t shared = size_add(profile->fixed_bytes,
+	                           object_store_bytes(profile, inputs->object_store, memory));
 	uint64_t tensors = size_multiply(need.batches, of[HINT_TENSORS].value);
 
 	need.shm = size_add(size_multiply(of[HINT_RANKS].value, per_rank),

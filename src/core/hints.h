@@ -43,6 +43,7 @@ struct input {
 
 struct hints {
 	struct input of[HINT_COUNT];
+	uint64_t object_store; /* bytes that Ray was told to use, or 0 */
 	struct shape shape;
 	bool shape_is_partial; /* a sample may hold more than this, so B still counts as unknown */
 };

@@ -60,6 +60,17 @@ static const char *exemption(const struct request *request, const struct setting
 	return NULL;
 }
 
+/* A sandbox has its pod's annotations but neither GPUs nor memory limit, so only its own hints
+ * count. */
+static bool only_holds_a_pod(const struct request *request)
+{
+	for (enum hint hint = 0; hint < HINT_COUNT; hint++)
+		if (request->hints.of[hint].origin == ORIGIN_VARIABLE ||
+		    request->hints.of[hint].origin == ORIGIN_OPTION)
+			return false;
+	return request->sandbox;
+}
+
 static struct limit_plan plan_limit(const struct limit_state *state, uint64_t wanted)
 {
 	struct limit_plan limit = { ACTION_KEEP, state->soft, state->hard, "" };
@@ -136,6 +147,17 @@ static void skip_all(struct plan *plan, const char *reason)
 		TEXT_SET(plan->limits[limit].reason, "%s", reason);
 }
 
+struct plan plan_nothing(const char *reason)
+{
+	struct plan plan = {
+		.shm = { .owner = OWNER_NONE, .cap = UNLIMITED, .cap_reason = "no cap" }
+	};
+
+	estimate_assume(&plan.inputs);
+	skip_all(&plan, reason);
+	return plan;
+}
+
 struct plan plan_make(const struct request *request, const struct policy *policy)
 {
 	struct plan plan = { .warnings = request->notes, .shm.owner = request->shm.owner };
@@ -144,11 +166,19 @@ struct plan plan_make(const struct request *request, const struct policy *policy
 	const char *exempt = exemption(request, &settings, ml);
 
 	plan.applies = !exempt;
+	plan.remote = request->host.remote;
 	plan.fail_on_error = settings.of[SETTING_ON_ERROR] == ON_ERROR_FAIL;
 	plan.need = estimate_make(&plan.inputs, request_memory(request));
 	plan_shm_cap(&plan.shm, request, &settings);
 	if (exempt) {
 		skip_all(&plan, exempt);
+		return plan;
+	}
+	if (only_holds_a_pod(request)) {
+		skip_all(&plan, "a pod's sandbox runs no workload; its containers size the pod");
+		plan.applies = false;
+		plan.shm.action = request->shm.owner == OWNER_ENGINE ? ACTION_KEEP : ACTION_SKIP;
+		plan.shm.size = request->shm.size;
 		return plan;
 	}
 	plan_shm(&plan, request, &settings, ml);

@@ -38,6 +38,7 @@ struct map_count_plan {
 struct plan {
 	bool applies;               /* false for a container that shmrun leaves alone altogether */
 	bool fail_on_error;         /* the policy's on_error */
+	bool remote;                /* the engine is on another machine */
 	char rule[POLICY_MAX_NAME]; /* or empty */
 	struct hints inputs;
 	struct estimate need;
@@ -49,5 +50,8 @@ struct plan {
 
 /* Pure: no I/O, no clock. policy must have no errors. */
 struct plan plan_make(const struct request *request, const struct policy *policy);
+
+/* Returns the plan for a command that starts no container. */
+struct plan plan_nothing(const char *reason);
 
 const char *action_name(enum action action);

@@ -74,6 +74,7 @@ struct request {
 	struct hints hints;
 	bool wrapped;          /* comes from the wrapper, which needs no evidence of an ML job */
 	bool trainer;          /* runs a known trainer or model server */
+	bool sandbox;          /* only holds a pod's namespaces */
 	bool disabled;         /* opted out */
 	bool tune_host;        /* may raise vm.max_map_count */
 	char image[256];       /* or empty */

@@ -15,8 +15,8 @@ struct oci_context {
 void oci_read(const struct json *config, const struct oci_context *context,
               struct request *request);
 
-/* Whether it is a pod's sandbox, which runs no workload. */
-bool oci_is_sandbox(const struct json *config);
-
 /* Returns the entry of a process's rlimits for limit, or NULL. */
 struct json *oci_limit_entry(const struct json *process, enum limit limit);
+
+/* Lays that entry, if there is one, over state. */
+void oci_read_limit(const struct json *process, enum limit limit, struct limit_state *state);

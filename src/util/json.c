@@ -221,3 +221,10 @@ char *json_format(const struct json *node, enum json_layout layout)
 	json_print(out, node, layout);
 	return must(fclose(out) == 0 ? text : NULL);
 }
+
+void json_set_string(struct json *node, const char *text)
+{
+	free(take_pointer(node->raw_text));
+	free(node->text);
+	node->text = must(strdup(text));
+}

@@ -73,6 +73,9 @@ struct json *json_add_count(struct json *parent, const char *key, uint64_t value
 struct json *json_add_bool(struct json *parent, const char *key, bool value);
 struct json *json_add_strings(struct json *parent, const char *key, const struct strv *list);
 
+/* Replaces a string's text. */
+void json_set_string(struct json *node, const char *text);
+
 /* Returns the member key if it has this type, or else makes it so, empty. */
 struct json *json_ensure(struct json *object, const char *key, enum json_type type);
 

@@ -1,0 +1,99 @@
+#include "input/container.h"
+
+#include <string.h>
+
+#include "core/profile.h"
+#include "input/gpus.h"
+#include "input/workload.h"
+#include "util/text.h"
+
+void container_free(struct container *container)
+{
+	strv_free(&container->args);
+	strv_free(&container->env);
+	strv_free(&container->annotations);
+	strv_free(&container->devices);
+	strv_free(&container->gpu_requests);
+	strv_free(&container->mount_targets);
+}
+
+bool container_opts_out(const char *value)
+{
+	return value && *value && !text_matches(value, "0 false no off");
+}
+
+static void note_misspelling(struct request *request, const char *key, const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (size_t i = 0; i < HINT_COUNT; i++)
+		suggestion_offer(&suggestion, hint_specs[i].name);
+	suggestion_offer(&suggestion, "disable");
+	if (suggestion.best)
+		notes_add(&request->notes, "%s is no hint; did you mean the hint %s?", key,
+		          suggestion.best);
+}
+
+static int read_hints(const struct strv *list, const char *prefix, enum origin origin,
+                      struct request *request, struct error *err)
+{
+	int result = 0;
+
+	strv_foreach(item, list) {
+		if (!text_after(item, prefix) || !strchr(item, '='))
+			continue;
+
+		cleanup_free char *key = must(strndup(item, strcspn(item, "=")));
+		const char *name = key + strlen(prefix), *value = item + strlen(key) + 1;
+		enum hint hint = hint_find(name);
+		struct error complaint;
+
+		if (text_same_name(name, "disable"))
+			request->disabled = container_opts_out(value);
+		else if (hint == HINT_COUNT)
+			note_misspelling(request, key, name);
+		else if (*value &&
+		         hints_parse(&request->hints, hint, value, origin, item, &complaint) < 0 &&
+		         result == 0)
+			result = error_set(err, 0, "%s: %s", key, complaint.message);
+	}
+	return result;
+}
+
+static bool states_a_loader(const struct hints *hints)
+{
+	for (enum hint hint = HINT_WORKERS; hint <= HINT_TENSORS; hint++)
+		if (hints->of[hint].origin != ORIGIN_ASSUMED)
+			return true;
+	return false;
+}
+
+/* A tag often lists every framework in the image, so only the name counts. */
+static void profile_from_image(struct request *request)
+{
+	const char *last = text_basename(request->image);
+	cleanup_free char *name = must(
+		strndup(request->image, (size_t)(last - request->image) + strcspn(last, ":@")));
+
+	for (enum profile_id id = 0; id < PROFILE_COUNT; id++)
+		if (request->hints.of[HINT_PROFILE].origin == ORIGIN_ASSUMED &&
+		    text_matches(name, profiles[id].images) &&
+		    (profiles[id].queues || !states_a_loader(&request->hints)))
+			hints_set(&request->hints, HINT_PROFILE, id, ORIGIN_WORKLOAD,
+			          "the image's name");
+}
+
+int container_read(struct container *container, struct request *request, struct error *err)
+{
+	struct error later;
+	int result = read_hints(&container->env, "SHMRUN_", ORIGIN_VARIABLE, request, err);
+
+	if (read_hints(&container->annotations, "shmrun/", ORIGIN_ANNOTATION, request,
+	               result < 0 ? &later : err) < 0)
+		result = -1;
+	request->trainer = workload_read(&container->args, &container->env, &request->hints);
+	gpus_count(container, &request->hints);
+	TEXT_SET(request->image, "%s", container->image ? container->image : "");
+	profile_from_image(request);
+	return result;
+}

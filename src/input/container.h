@@ -1,0 +1,30 @@
+/* What a command line, an OCI config and a Compose service each say about a container. */
+#pragma once
+
+#include "core/request.h"
+#include "util/strv.h"
+
+struct container {
+	struct strv args;
+	struct strv env, annotations; /* NAME=VALUE */
+	struct strv devices;          /* paths on the host, or CDI names */
+	struct strv gpu_requests;     /* each as the value of Docker's --gpus */
+	struct strv mount_targets;
+	bool lists_every_device; /* as a privileged container's config does */
+	bool vendor_runtime;     /* a GPU vendor's runtime or hook acts on its variables */
+	bool assume_cuda_image;  /* that runtime was asked for, and what the image sets is unseen */
+	const char *image;       /* not owned; or NULL */
+};
+
+#define cleanup_container __attribute__((cleanup(container_free)))
+
+void container_free(struct container *container);
+
+/*
+ * Fills in the request's hints, image, trainer and disabled. A bad hint is left out; the first one
+ * makes this return -1, once everything else has been read.
+ */
+int container_read(struct container *container, struct request *request, struct error *err);
+
+/* Parses the value of SHMRUN_DISABLE, which may be NULL. */
+bool container_opts_out(const char *value);

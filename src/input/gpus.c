@@ -1,0 +1,219 @@
+#include "input/gpus.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/cleanup.h"
+#include "util/text.h"
+
+/* The first vendor with any GPU wins, so an integrated one is never added to the real ones. */
+static const struct vendor {
+	const char *nodes;     /* globs; one node for each GPU */
+	const char *every;     /* globs of a node or directory that stands for all of them */
+	const char *companion; /* a node without which those are not this vendor's, or NULL */
+	const char *cdi;       /* globs of CDI kinds */
+	const char *variable;  /* read by the vendor's runtime */
+	const char *narrowing;
+} vendors[] = {
+	{ "/dev/nvidia[0-9]*", "/dev/dxg", NULL, "nvidia.com/*gpu *.nvidia.com/gpu",
+	  "NVIDIA_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES" },
+	{ "/dev/dri/renderD*", "/dev/dri /dev/dri/", "/dev/kfd", "amd.com/gpu",
+	  "AMD_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES" },
+	{ "/dev/accel/accel[0-9]* /dev/hl[0-9]*", "/dev/accel /dev/accel/", NULL,
+	  "habana.ai/* intel.com/gaudi", "HABANA_VISIBLE_DEVICES", "" },
+	{ "/dev/neuron[0-9]*", "", NULL, "aws.amazon.com/neuron*", "AWS_NEURON_VISIBLE_DEVICES",
+	  "" },
+	{ "/dev/dri/renderD*", "/dev/dri /dev/dri/", NULL, "*/gpu", "", "" },
+};
+
+static const struct vendor *const nvidia = &vendors[0];
+
+#define PLUGIN_MOUNTS "/var/run/nvidia-container-devices/"
+
+/* Counts a list such as 0,1 or GPU-x,MIG-y. "all" anywhere in it is EVERY_GPU. */
+static uint64_t count_ids(const char *text)
+{
+	cleanup_strv struct strv ids = { 0 };
+	uint64_t count = 0;
+
+	strv_split(&ids, text, ", \"'");
+	strv_foreach(id, &ids) {
+		if (text_same_name(id, "all"))
+			return EVERY_GPU;
+		if (*id == '/' || *id == '-' || text_matches(id, "none void NoDevFiles"))
+			break;
+		count++;
+	}
+	return count;
+}
+
+/* Docker's --gpus is a CSV record, in which only quotes keep a list of devices together. */
+static uint64_t count_request(const char *request)
+{
+	const char *devices = strstr(request, "device=");
+	cleanup_strv struct strv fields = { 0 };
+	uint64_t count = 1;
+
+	if (devices) {
+		bool quoted = devices > request && devices[-1] == '"';
+		cleanup_free char *list =
+			must(strndup(devices, strcspn(devices, quoted ? "\"" : "")));
+		char *next_key = strchr(list + strlen("device="), '=');
+
+		if (next_key && !quoted && memrchr(list, ',', (size_t)(next_key - list)))
+			*(char *)memrchr(list, ',', (size_t)(next_key - list)) = '\0';
+		return count_ids(list + strlen("device="));
+	}
+	strv_split(&fields, request, ",\"'");
+	strv_foreach(field, &fields) {
+		const char *value = text_after(field, "count=") ? field + strlen("count=") : field;
+
+		if (text_in_list(value, "all -1"))
+			return EVERY_GPU;
+		if (count_parse(value, &count))
+			count = MIN(count, UINT16_MAX);
+	}
+	return count;
+}
+
+static void add(struct input *found, uint64_t count, const char *prefix, const char *source)
+{
+	if (!count)
+		return;
+	found->value = size_add(found->value, count);
+	TEXT_APPEND(found->source, "%s%s%s", *found->source ? ", " : "", prefix, source);
+}
+
+static bool has_device(const struct container *container, const char *path)
+{
+	strv_foreach(device, &container->devices)
+		if (text_equal(device, path))
+			return true;
+	return false;
+}
+
+static struct input count_devices(const struct container *container, const struct vendor *vendor)
+{
+	bool nodes_count = !container->lists_every_device &&
+	                   (!vendor->companion || has_device(container, vendor->companion));
+	struct input found = { 0 };
+	uint64_t capabilities = 0;
+
+	strv_foreach(device, &container->devices) {
+		const char *name = strchr(device, '=');
+		cleanup_free char *kind = must(strndup(device, strcspn(device, "=")));
+
+		if (*device != '/' && name && text_matches(kind, vendor->cdi))
+			add(&found, count_ids(name + 1), "", device);
+		else if (nodes_count && text_matches(device, vendor->nodes))
+			add(&found, 1, "", device);
+		else if (nodes_count && text_matches(device, vendor->every))
+			add(&found, EVERY_GPU, "", device);
+		capabilities += text_matches(device, "/dev/nvidia-caps/nvidia-cap*");
+	}
+	/* MIG slices share their parent's node, and have two capability nodes each. */
+	if (vendor == nvidia && found.value && capabilities / 2 > found.value) {
+		found.value = capabilities / 2;
+		TEXT_SET(found.source, "MIG capability nodes");
+	}
+	return found;
+}
+
+static struct input count_plugin_mounts(const struct container *container)
+{
+	struct input found = { 0 };
+
+	strv_foreach(target, &container->mount_targets) {
+		const char *id = text_after(target, PLUGIN_MOUNTS);
+
+		if (id && *id && !text_after(id, "imex/"))
+			found.value = size_add(found.value, count_ids(text_basename(id)));
+	}
+	TEXT_SET(found.source, "mounts in " PLUGIN_MOUNTS);
+	return found;
+}
+
+static struct input count_variable(const struct container *container, const struct vendor *vendor)
+{
+	const struct strv *env = &container->env;
+	const char *value = *vendor->variable ? strv_value(env, vendor->variable) : NULL;
+	struct input found = { value ? count_ids(value) : 0, ORIGIN_ASSUMED, "" };
+	bool legacy_image =
+		strv_value(env, "CUDA_VERSION") && !strv_value(env, "NVIDIA_REQUIRE_CUDA");
+
+	TEXT_SET(found.source, "%s=%s", vendor->variable, value ? value : "");
+	/* CUDA images say "all" themselves, which means nothing without a runtime to act on it. */
+	if (found.value == EVERY_GPU && !container->vendor_runtime)
+		found.value = 0;
+	if (!value && vendor == nvidia && container->vendor_runtime &&
+	    (container->assume_cuda_image || legacy_image))
+		found = (struct input){ EVERY_GPU, ORIGIN_ASSUMED, "the NVIDIA runtime" };
+	return found;
+}
+
+static struct input count_vendor(const struct container *container, const struct vendor *vendor)
+{
+	struct input found = { 0 }, listed = count_variable(container, vendor);
+
+	if (vendor == nvidia)
+		strv_foreach(request, &container->gpu_requests)
+			add(&found, count_request(request), "--gpus ", request);
+	if (!found.value)
+		found = count_devices(container, vendor);
+	if (!found.value && vendor == nvidia)
+		found = count_plugin_mounts(container);
+	if (!found.value || (strstr(listed.source, "MIG-") && listed.value > found.value))
+		found = listed;
+	return found;
+}
+
+/* A list of visible devices ends at its first invalid entry. */
+static uint64_t count_visible(const char *text, uint64_t gpus)
+{
+	cleanup_strv struct strv ids = { 0 };
+	uint64_t count = 0, index;
+
+	strv_split(&ids, text, ", \"'");
+	strv_foreach(id, &ids) {
+		if (text_same_name(id, "all"))
+			return gpus;
+		if (count_parse(id, &index) ? index >= gpus : !text_matches(id, "GPU-* MIG-*"))
+			break;
+		count++;
+	}
+	return MIN(count, gpus);
+}
+
+static void narrow(const struct container *container, const struct vendor *vendor,
+                   struct input *found)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	strv_split(&names, vendor->narrowing, " ");
+	strv_foreach(name, &names) {
+		const char *value = strv_value(&container->env, name);
+
+		if (value && count_visible(value, found->value) < found->value) {
+			found->value = count_visible(value, found->value);
+			TEXT_SET(found->source, "%s=%s", name, value);
+		}
+	}
+}
+
+void gpus_count(const struct container *container, struct hints *hints)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++) {
+		struct input found = count_vendor(container, &vendors[i]);
+
+		if (found.value) {
+			narrow(container, &vendors[i], &found);
+			hints_set(hints, HINT_GPUS, found.value, ORIGIN_WORKLOAD, found.source);
+			return;
+		}
+	}
+}
+
+bool gpus_runtime_is_vendors(const char *runtime)
+{
+	return text_matches(text_basename(runtime), "*nvidia* *habana* amd* *neuron*");
+}

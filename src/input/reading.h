@@ -1,0 +1,26 @@
+/* What the flags of one workload command state, and the hints that follow from that. */
+#pragma once
+
+#include "core/hints.h"
+#include "input/programs.h"
+
+struct reading {
+	struct input of[QUANTITY_COUNT];     /* ORIGIN_WORKLOAD once stated */
+	bool for_validation[QUANTITY_COUNT]; /* stated only for a validation or test loader */
+	enum profile_id profile;
+	bool known;  /* names a launcher, a trainer or a model server */
+	bool python; /* runs a Python program */
+};
+
+/*
+ * Reads words[0] if it is one of flags, which may be NULL: as --key VALUE, --key=VALUE or
+ * key=VALUE. Returns whether it was one.
+ */
+bool reading_take(struct reading *reading, const struct workload_flag *flags, char *const *words);
+
+/* Reads a value as the quantity's; one that cannot be read is passed over. */
+void reading_set(struct reading *reading, enum quantity quantity, enum spelling spelling,
+                 const char *value, const char *source);
+
+/* Raises hints to what the command states. Returns whether it is a trainer or a model server. */
+bool reading_finish(struct reading *reading, struct hints *hints);

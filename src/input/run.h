@@ -1,0 +1,28 @@
+/* Reads the flags of an engine's run or create into a request, and turns a plan into flags. */
+#pragma once
+
+#include "core/plan.h"
+#include "input/command.h"
+
+/* Where the wrapper finds variables that a flag only names. */
+struct run_context {
+	const struct strv *file_env;    /* the lines of every --env-file */
+	const struct strv *environment; /* the wrapper's own */
+	bool vendor_runtime;            /* the engine's default runtime is a GPU vendor's */
+};
+
+/*
+ * request comes with the engine's defaults for shm and the limits, and leaves with what the flags
+ * make of them. Returns -1 for a bad hint.
+ */
+int run_read(const struct command *command, const struct run_context *context,
+             struct request *request, struct error *err);
+
+/* Reads NAME=SOFT[:HARD] if it names limit. Returns whether it did. */
+bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state);
+
+/* Whose /dev/shm a container gets with this value of --ipc. */
+enum shm_owner ipc_mode_owner(const char *mode);
+
+/* Adds the flags that carry out plan. */
+void run_add_flags(const struct plan *plan, struct strv *flags);

@@ -1,0 +1,49 @@
+#include "input/runtime_call.h"
+
+#include <string.h>
+
+#include "util/cleanup.h"
+#include "util/text.h"
+
+/* Of the global flags and those of create, run, exec and delete. Any other is a boolean. */
+static const char value_flags[] =
+	"root log log-format log-level criu rootless cgroup-manager b bundle config console-socket "
+	"pid-file pidfd-socket preserve-fds p process cwd e env u user g additional-gids "
+	"process-label apparmor c cap cgroup";
+
+static void note_flag(struct runtime_call *call, const char *name, const char *value)
+{
+	if (text_equal(name, "root"))
+		call->root = value;
+	else if (text_in_list(name, "b bundle"))
+		call->bundle = value;
+	else if (text_equal(name, "config"))
+		call->config = value;
+	else if (text_in_list(name, "p process"))
+		call->process = value;
+}
+
+struct runtime_call runtime_call_parse(char *const *words)
+{
+	struct runtime_call call = { 0 };
+
+	/* What follows the id of an exec is the command to run. */
+	while (*++words && !(call.id && text_equal(call.verb, "exec"))) {
+		if (**words != '-') {
+			if (call.verb && !call.id)
+				call.id = *words;
+			if (!call.verb)
+				call.verb = *words;
+			continue;
+		}
+
+		const char *start = *words + strspn(*words, "-"), *equals = strchr(start, '=');
+		cleanup_free char *name = must(strndup(start, strcspn(start, "=")));
+
+		if (equals)
+			note_flag(&call, name, equals + 1);
+		else if (words[1] && text_in_list(name, value_flags))
+			note_flag(&call, name, *++words);
+	}
+	return call;
+}
