@@ -16,7 +16,6 @@ PKG_CHECK_MODULES([YAJL], [yajl >= 2])
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([MOUNT], [mount >= 2.30])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
-PKG_CHECK_MODULES([CAP], [libcap])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

@@ -32,6 +32,7 @@ struct options {
 	enum ipc ipc;
 	uint64_t host_memory, host_gpus;
 	bool host_gpus_given;
+	bool vendor_runtime; /* shmrun-runtime hands over to a GPU vendor's runtime */
 	uint64_t given;      /* a bit for each row of the table that was used */
 	const char *mistake; /* in the options of the hook, which runs all the same; or NULL */
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -116,6 +117,18 @@ int file_replace(const char *path, const char *text, mode_t mode, enum durabilit
 	error_set(err, errno, "cannot write %s", path);
 	unlink(temporary);
 	return -1;
+}
+
+bool file_lock(int fd, unsigned milliseconds)
+{
+	const unsigned pause_ms = 5;
+
+	for (unsigned waited = 0; flock(fd, LOCK_EX | LOCK_NB) < 0; waited += pause_ms) {
+		if (errno != EWOULDBLOCK || waited >= milliseconds)
+			return false;
+		usleep(pause_ms * 1000);
+	}
+	return true;
 }
 
 int file_make_parents(const char *path, mode_t mode, struct error *err)

@@ -33,5 +33,8 @@ enum durability {
 int file_replace(const char *path, const char *text, mode_t mode, enum durability durability,
                  struct error *err);
 
+/* Takes an exclusive flock, giving up after about that long. Returns whether it has it. */
+bool file_lock(int fd, unsigned milliseconds);
+
 /* Makes the directories above path. */
 int file_make_parents(const char *path, mode_t mode, struct error *err);

@@ -12,7 +12,7 @@ struct mount_entry {
 	char target[PATH_MAX];
 	char source[64];
 	bool is_tmpfs, is_whole; /* whole: not a bind of a subdirectory */
-	bool read_only;
+	unsigned long flags;     /* for mount(2) */
 };
 
 /* Returns whether this is the entry that is looked for. */
@@ -24,9 +24,6 @@ typedef bool mount_test(const struct mount_entry *entry, const void *context);
  */
 int mounts_find(pid_t pid, dev_t device, mount_test *test, const void *context,
                 struct mount_entry *found, struct error *err);
-
-/* Resizes with mount(2), for kernels without fspick. target must be mounted read-write. */
-int mounts_remount_size(const char *target, uint64_t size, struct error *err);
 
 /* Returns 0 if libmount can be loaded. */
 int mounts_load(struct error *err);

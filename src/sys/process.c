@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "sys/file.h"
 #include "util/cleanup.h"
@@ -61,6 +63,9 @@ int process_raise_limit(pid_t pid, int resource, struct process_limit wanted, st
 	struct rlimit limit;
 
 	if (prlimit(pid, (unsigned)resource, NULL, &limit) == 0) {
+		/* Go raises its own soft limit to one below the hard, and undoes that at exec. */
+		if (limit.rlim_cur + 1 == limit.rlim_max)
+			limit.rlim_cur++;
 		limit.rlim_cur = MAX(limit.rlim_cur, wanted.soft);
 		limit.rlim_max = MAX(limit.rlim_max, wanted.hard);
 		if (prlimit(pid, (unsigned)resource, &limit, NULL) == 0)
@@ -107,6 +112,27 @@ uint64_t process_grantable_limit(pid_t pid, int resource)
 bool process_is_host_root(void)
 {
 	return geteuid() == 0 && in_host_user_namespace(0);
+}
+
+bool process_is_named(pid_t pid, const char *names)
+{
+	cleanup_free char *name = pid > 0 ? process_read(pid, "comm") : NULL;
+
+	return name && text_in_list(text_trim(name), names);
+}
+
+pid_t process_listening_on(const char *path)
+{
+	cleanup_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+		return -1;
+	return peer.pid;
 }
 
 void process_arguments(pid_t pid, struct strv *words)

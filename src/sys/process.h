@@ -27,6 +27,12 @@ bool process_has_capability(pid_t pid, int capability);
 /* Whether this process is the host's root, not a rootless engine's. */
 bool process_is_host_root(void);
 
+/* Whether its name, as ps shows it, is one of the space-separated names. */
+bool process_is_named(pid_t pid, const char *names);
+
+/* Returns who listens on a Unix socket: 0 if that is in another PID namespace, -1 if nobody. */
+pid_t process_listening_on(const char *path);
+
 /* Adds its command line to words; nothing if it cannot be read. */
 void process_arguments(pid_t pid, struct strv *words);
 

@@ -10,6 +10,7 @@
 
 struct shm_mount {
 	int fd;                   /* the tmpfs's root; closing it gives up the lock */
+	pid_t pid;                /* a process that has it mounted, or 0 */
 	uint64_t size;            /* read under the lock; UNLIMITED for size=0 */
 	bool grown_by_shmrun;     /* the present size is one that shmrun set */
 	char host_path[PATH_MAX]; /* where the engine mounted it on the host, or empty */
@@ -23,11 +24,11 @@ typedef bool shm_path_test(const char *path);
 
 /*
  * Each opens and locks the mount, or returns -1 with the reason why it is not the engine's own.
- * They may enter the container's namespaces when this process is not root.
  */
 
 /* The mount on the host that a config binds to /dev/shm. */
-int shm_open_bind(struct shm_mount *shm, const char *source, struct error *err);
+int shm_open_bind(struct shm_mount *shm, const char *source, shm_path_test *is_engines,
+                  struct error *err);
 
 /* The tmpfs that the runtime made, in a container that has not yet pivoted into rootfs. */
 int shm_open_starting(struct shm_mount *shm, pid_t pid, const char *rootfs, struct error *err);
@@ -36,7 +37,10 @@ int shm_open_starting(struct shm_mount *shm, pid_t pid, const char *rootfs, stru
 int shm_open_running(struct shm_mount *shm, pid_t pid, shm_path_test *is_engines,
                      struct error *err);
 
-/* Sets a larger size, keeping every other option. A size that is no larger changes nothing. */
+/*
+ * Sets a larger size, keeping every other option. A size that is no larger changes nothing.
+ * A process that is not root ends up in the container's user and mount namespaces.
+ */
 int shm_grow(struct shm_mount *shm, uint64_t size, struct error *err);
 
 void shm_close(struct shm_mount *shm);

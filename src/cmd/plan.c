@@ -1,0 +1,146 @@
+/* shmrun plan: shows what the wrapper, or the hook and the runtime, would do. */
+#include "cmd/compose.h"
+#include "cmd/facts.h"
+#include "cmd/policy_load.h"
+#include "cmd/run_plan.h"
+#include "cmd/verbs.h"
+#include "core/plan_show.h"
+#include "input/oci_shm.h"
+#include "sys/file.h"
+#include "sys/program.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+static void print_command(const struct strv *argv)
+{
+	if (!argv->count)
+		return;
+	putchar('\n');
+	strv_print_quoted(stdout, argv);
+}
+
+static int show(const struct plan *plan, const struct strv *argv, const struct options *options)
+{
+	if (options->json) {
+		cleanup_json struct json *object = json_add(NULL, NULL, JSON_OBJECT);
+
+		plan_add_json(plan, object);
+		json_add_strings(object, "argv", argv);
+		json_print(stdout, object, JSON_INDENTED);
+		return 0;
+	}
+	plan_print_table(plan, stdout);
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		printf("warning: %s\n", plan->warnings.text[i]);
+	print_command(argv);
+	return 0;
+}
+
+/* With no engine named: a container that has the usual defaults. */
+static int plan_hints(const struct options *options, const struct policy *policy)
+{
+	struct request request;
+
+	facts_begin(&request, options);
+	facts_add_host(&request, options);
+	facts_add_limits(&request, 0);
+	request.limits[LIMIT_NOFILE].soft = NOFILE_DEFAULT;
+	request.wrapped = true;
+
+	struct plan plan = plan_make(&request, policy);
+
+	return show(&plan, &(struct strv){ 0 }, options);
+}
+
+static int plan_bundle(const struct options *options, const struct policy *policy,
+                       struct error *err)
+{
+	cleanup_free char *path = text_new("%s/config.json", options->bundle);
+	cleanup_json struct json *config = file_read_json(path, err);
+	cleanup_shm struct shm_mount shm = SHM_MOUNT_NONE;
+	const char *source = oci_shm_bind_source(config);
+	struct request request;
+	struct error not_mounted;
+
+	if (config && !json_is(config, JSON_OBJECT))
+		return error_set(err, 0, "%s is not an OCI config, which is a JSON object", path);
+	if (!config || facts_from_config(&request, config, options, policy, err) < 0)
+		return -1;
+	if (source && request.shm.owner == OWNER_ENGINE &&
+	    shm_open_bind(&shm, source, oci_shm_path_is_engines, &not_mounted) == 0)
+		facts_add_mount(&request, &shm);
+	shm_close(&shm);
+
+	struct plan plan = plan_make(&request, policy);
+
+	return show(&plan, &(struct strv){ 0 }, options);
+}
+
+static int plan_compose(const struct command *command, const struct options *options,
+                        const struct policy *policy, struct error *err)
+{
+	cleanup_free char *program = program_find(command->words[0], SEARCH_PATH);
+	cleanup_compose struct compose compose = { 0 };
+	cleanup_json struct json *object = json_add(NULL, NULL, JSON_OBJECT);
+	struct json *services = json_add(object, "services", JSON_OBJECT);
+
+	if (compose_plan(&compose, program, command, options, policy, err) < 0)
+		return -1;
+	if (*compose.obstacle)
+		return error_set(err, 0, "%s", compose.obstacle);
+	for (size_t i = 0; i < compose.names.count; i++) {
+		plan_add_json(&compose.plans[i],
+		              json_add(services, compose.names.items[i], JSON_OBJECT));
+		if (!options->json) {
+			printf("%sservice %s\n\n", i ? "\n" : "", compose.names.items[i]);
+			show(&compose.plans[i], &(struct strv){ 0 }, options);
+		}
+	}
+	json_add_strings(object, "argv", &compose.argv);
+	if (options->json)
+		json_print(stdout, object, JSON_INDENTED);
+	else if (compose.names.count)
+		print_command(&compose.argv);
+	else
+		puts("no service has GPUs, hints or a known trainer");
+	return 0;
+}
+
+static int plan_command(const struct options *options, const struct policy *policy,
+                        struct error *err)
+{
+	const struct engine *engine = engine_find(options->args[0]);
+
+	if (!engine)
+		return error_set(err, 0, "\"%s\" is not docker, podman or nerdctl",
+		                 options->args[0]);
+
+	cleanup_command struct command command = command_parse(engine, options->args);
+	cleanup_strv struct strv argv = { 0 };
+	struct plan plan;
+
+	if (compose_starts_containers(&command))
+		return plan_compose(&command, options, policy, err);
+	if (command.kind != COMMAND_RUN && command.kind != COMMAND_CREATE) {
+		plan = plan_nothing(
+			"not a run or create with an image, so it is passed on as it is");
+		strv_add_all(&argv, options->args);
+	} else if (run_plan(&command, options, policy, PURPOSE_SHOW, &plan, &argv, err) < 0) {
+		return -1;
+	}
+	return show(&plan, &argv, options);
+}
+
+int cmd_plan(const struct options *options, struct error *err)
+{
+	cleanup_policy struct policy policy = policy_load(options->policy);
+
+	if (options->bundle && options->arg_count)
+		return error_set(err, 0, "give either --bundle or an engine's command, not both");
+	if (policy_usable(&policy, err) < 0)
+		return -1;
+	if (options->bundle)
+		return plan_bundle(options, &policy, err);
+	return options->arg_count ? plan_command(options, &policy, err)
+	                          : plan_hints(options, &policy);
+}

@@ -1,0 +1,129 @@
+#include "sys/confine.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/mount.h>
+#include <seccomp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "util/cleanup.h"
+
+/* To resize a mount, raise a limit, reach into /proc/PID, and read a remapped user's bundle. */
+#define KEPT_CAPABILITIES                                                                          \
+	(1U << CAP_SYS_ADMIN | 1U << CAP_SYS_RESOURCE | 1U << CAP_SYS_PTRACE |                     \
+	 1U << CAP_DAC_OVERRIDE)
+
+/*
+ * Old and new spellings both, since C libraries and architectures differ: libseccomp gives a
+ * negative number for a call that this architecture lacks. A newer call than these gets ENOSYS,
+ * on which the C library falls back to its older one.
+ */
+static const int allowed[] = {
+	SCMP_SYS(openat),
+	SCMP_SYS(open),
+	SCMP_SYS(openat2),
+	SCMP_SYS(close),
+	SCMP_SYS(read),
+	SCMP_SYS(pread64),
+	SCMP_SYS(write),
+	SCMP_SYS(writev),
+	SCMP_SYS(lseek),
+	SCMP_SYS(fcntl),
+	SCMP_SYS(fcntl64),
+	SCMP_SYS(flock),
+	SCMP_SYS(ftruncate),
+	SCMP_SYS(ftruncate64),
+	SCMP_SYS(getdents64),
+	SCMP_SYS(readlink),
+	SCMP_SYS(readlinkat),
+	SCMP_SYS(newfstatat),
+	SCMP_SYS(fstatat64),
+	SCMP_SYS(statx),
+	SCMP_SYS(stat),
+	SCMP_SYS(lstat),
+	SCMP_SYS(fstat),
+	SCMP_SYS(statfs),
+	SCMP_SYS(statfs64),
+	SCMP_SYS(fstatfs),
+	SCMP_SYS(fstatfs64),
+	SCMP_SYS(faccessat),
+	SCMP_SYS(mkdir),
+	SCMP_SYS(mkdirat),
+	SCMP_SYS(rename),
+	SCMP_SYS(renameat),
+	SCMP_SYS(renameat2),
+	SCMP_SYS(fgetxattr),
+	SCMP_SYS(fsetxattr),
+
+	SCMP_SYS(brk),
+	SCMP_SYS(mmap),
+	SCMP_SYS(mmap2),
+	SCMP_SYS(mprotect),
+	SCMP_SYS(mremap),
+	SCMP_SYS(munmap),
+	SCMP_SYS(futex),
+	SCMP_SYS(getpid),
+	SCMP_SYS(geteuid),
+	SCMP_SYS(sysinfo),
+	SCMP_SYS(clock_gettime),
+	SCMP_SYS(nanosleep),
+	SCMP_SYS(clock_nanosleep),
+	SCMP_SYS(rt_sigreturn),
+	SCMP_SYS(exit_group),
+	SCMP_SYS(sendto),
+
+	SCMP_SYS(fspick),
+	SCMP_SYS(fsconfig),
+	SCMP_SYS(setns),
+	SCMP_SYS(prlimit64),
+};
+
+static int drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct held[2], kept[2] = { 0 };
+
+	if (syscall(SYS_capget, &header, held) < 0)
+		return -1;
+	kept[0].permitted = kept[0].effective = held[0].permitted & KEPT_CAPABILITIES;
+	return (int)syscall(SYS_capset, &header, kept);
+}
+
+/* Returns 0 or a negative errno value, as libseccomp does. */
+static int add_rules(scmp_filter_ctx filter)
+{
+	int result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
+	                              SCMP_A0(SCMP_CMP_EQ, AF_UNIX, 0));
+
+	if (result == 0)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mount), 1,
+		                          SCMP_A3(SCMP_CMP_MASKED_EQ, MS_REMOUNT, MS_REMOUNT));
+	for (size_t i = 0; result == 0 && i < ARRAY_SIZE(allowed); i++)
+		if (allowed[i] >= 0)
+			result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
+	return result;
+}
+
+int confine(struct error *err)
+{
+	if (drop_capabilities() < 0)
+		return error_set(err, errno, "cannot drop capabilities");
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_set(err, errno, "cannot set no_new_privs");
+
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	int result = filter ? add_rules(filter) : -ENOMEM;
+
+	if (result == 0)
+		result = seccomp_load(filter);
+	seccomp_release(filter);
+	return result < 0 ? error_set(err, -result, "cannot load the seccomp filter") : 0;
+}
+
+bool confine_is_supported(void)
+{
+	/* Mode 2 is a filter. A kernel that has them complains of the missing one. */
+	return prctl(PR_SET_SECCOMP, 2, NULL, 0, 0) < 0 && errno == EFAULT;
+}
