@@ -1,0 +1,189 @@
+/* shmrun install and shmrun uninstall: register shmrun with an engine, and take that back. */
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cmd/install_system.h"
+#include "cmd/policy_load.h"
+#include "cmd/verbs.h"
+#include "install/daemon.h"
+#include "install/diff.h"
+#include "install/record.h"
+#include "sys/program.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+enum {
+	NEW_LINES_SHOWN = 24
+};
+
+static void print_changes(const struct setup *setup, const struct options *options)
+{
+	for (const struct change *change = NULL; stage_next(&setup->stage, &change);)
+		diff_print(stdout, change, options->dry_run ? SIZE_MAX : NEW_LINES_SHOWN);
+	if (stage_has_changes(&setup->stage))
+		putchar('\n');
+	strv_foreach(note, &setup->notes)
+		puts(note);
+}
+
+static void print_next_step(const struct target *target, const struct options *options)
+{
+	if (options->dry_run)
+		puts("This was a dry run: nothing was changed.");
+	else if (target->restart)
+		printf("To bring this into effect, run: %s\n", target->restart);
+	else
+		puts("This holds for each container started from now on; nothing needs a restart.");
+}
+
+static int advise_root(struct error *err)
+{
+	if (err->code == EACCES && geteuid() != 0)
+		TEXT_APPEND(err->message, "; run this as root");
+	return -1;
+}
+
+/* An engine fails every container whose hook or runtime it cannot run. */
+static int check_program(struct setup *setup, const char *program, struct error *err)
+{
+	cleanup_free char *copy = must(strdup(program));
+	struct stat status;
+
+	if (access(program, X_OK) < 0)
+		return error_set(err, errno, "%s must be beside shmrun: %s", setup->target->program,
+		                 program);
+	for (char *path = copy; !setup->target->restart && strlen(path) > 1; path = dirname(path))
+		if (stat(path, &status) == 0 && !(status.st_mode & S_IXOTH))
+			setup_note(setup,
+			           "Warning: other users cannot reach %s, so their rootless "
+			           "containers will fail to start. Run: chmod o+x %s",
+			           setup->target->program, path);
+	return 0;
+}
+
+static int stage_install(struct setup *setup, const struct options *options, struct error *err)
+{
+	int staged = setup->target->add(setup, err);
+
+	if (staged == 0 && !options->dry_run)
+		staged = stage_check_access(&setup->stage, err) < 0 ? -1
+		                                                    : daemon_validate(setup, err);
+	if (staged == 0)
+		return 0;
+	if (err->code != EACCES) {
+		printf("Nothing was changed. To register shmrun with %s by hand:\n\n",
+		       setup->target->name);
+		setup->target->print_snippet(stdout, setup);
+		putchar('\n');
+		fflush(stdout);
+	}
+	return advise_root(err);
+}
+
+static int commit_install(const struct setup *setup, struct record *record, struct error *err)
+{
+	/* Rootless podman must be able to enter the new directories. */
+	umask(022);
+	if (record_save(record, setup, err) < 0)
+		return advise_root(err);
+	if (stage_commit(&setup->stage, err) < 0) {
+		TEXT_APPEND(err->message,
+		            "; mend that and install again, or run shmrun uninstall %s",
+		            setup->target->name);
+		return -1;
+	}
+	printf("The record and any backups are in %s.\n", record->directory);
+	return 0;
+}
+
+static int install(struct setup *setup, const struct policy *policy, const struct options *options,
+                   struct error *err)
+{
+	cleanup_record struct record record = { 0 };
+
+	if (record_read(&record, setup, err) < 0 || stage_install(setup, options, err) < 0)
+		return -1;
+	if (policy->max_map_count)
+		setup_note(
+			setup,
+			"vm.max_map_count is host-wide: on sizing a container, shmrun raises it to "
+			"%s for every process. To forbid that, set max_map_count = off in the "
+			"policy's [host].",
+			count_show(policy->max_map_count).text);
+	print_changes(setup, options);
+	if (!stage_has_changes(&setup->stage)) {
+		printf("shmrun is already registered with %s; nothing to change.\n",
+		       setup->target->name);
+		return 0;
+	}
+	if (!options->dry_run && commit_install(setup, &record, err) < 0)
+		return -1;
+	print_next_step(setup->target, options);
+	return 0;
+}
+
+int cmd_install(const struct options *options, struct error *err)
+{
+	const struct target *target = target_find(options->args[0], err);
+	cleanup_free char *root = target ? system_root(options, err) : NULL;
+
+	if (!root)
+		return -1;
+
+	cleanup_policy struct policy policy = system_policy(root, options->policy);
+	cleanup_free char *sibling = program_sibling(target->program);
+	cleanup_free char *program = system_path(root, sibling);
+	cleanup_free char *policy_path =
+		options->policy ? system_path(root, options->policy) : NULL;
+	cleanup_setup struct setup setup = { .target = target,
+		                             .stage.root = root,
+		                             .program = program,
+		                             .policy = policy_path,
+		                             .runtime = policy.runtime };
+
+	if (policy_usable(&policy, err) < 0 || check_program(&setup, sibling, err) < 0)
+		return -1;
+	return install(&setup, &policy, options, err);
+}
+
+/* Backups come first. What is left to remove then is in files that have changed since install. */
+static int stage_uninstall(struct setup *setup, const struct record *record, struct error *err)
+{
+	if (record_restore(record, setup, err) < 0)
+		return advise_root(err);
+	if (setup->target->remove(setup, err) == 0)
+		return 0;
+	if (record->json) {
+		TEXT_APPEND(err->message, "; nothing was changed; mend that and run this again");
+		return -1;
+	}
+	/* A config that shmrun has no record of touching must not block its package's removal. */
+	stage_clear(&setup->stage);
+	setup_note(setup, "Not searched for shmrun: %s", err->message);
+	return 0;
+}
+
+int cmd_uninstall(const struct options *options, struct error *err)
+{
+	const struct target *target = target_find(options->args[0], err);
+	cleanup_free char *root = target ? system_root(options, err) : NULL;
+	cleanup_setup struct setup setup = { .target = target, .stage.root = root };
+	cleanup_record struct record record = { 0 };
+
+	if (!root || record_read(&record, &setup, err) < 0 ||
+	    stage_uninstall(&setup, &record, err) < 0)
+		return -1;
+	if (!options->dry_run &&
+	    (stage_check_access(&setup.stage, err) < 0 || stage_commit(&setup.stage, err) < 0 ||
+	     record_delete(&record, &setup, err) < 0))
+		return advise_root(err);
+	print_changes(&setup, options);
+	if (stage_has_changes(&setup.stage))
+		print_next_step(target, options);
+	else
+		printf("shmrun install has left nothing in %s's files; nothing to change.\n",
+		       target->name);
+	return 0;
+}

@@ -1,0 +1,50 @@
+#include "cmd/install_system.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cmd/policy_load.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+char *system_root(const struct options *options, struct error *err)
+{
+	const char *typed = options->root ? options->root : "/";
+	cleanup_free char *directory = text_new("%s%s", typed, *typed ? "/" : "");
+	char *root = realpath(directory, NULL);
+
+	if (!root)
+		error_set(err, errno, "--root %s", typed);
+	else if (text_equal(root, "/"))
+		*root = '\0';
+	return root;
+}
+
+char *system_path(const char *root, const char *path)
+{
+	cleanup_free char *current = *path == '/' ? NULL : getcwd(NULL, 0);
+	cleanup_free char *absolute = current ? text_new("%s/%s", current, path) : NULL;
+	const char *whole = absolute ? absolute : path, *inside = text_after(whole, root);
+
+	return must(strdup(inside && *inside == '/' ? inside : whole));
+}
+
+struct policy system_policy(const char *root, const char *path)
+{
+	if (path || !*root)
+		return policy_load(path);
+
+	cleanup_free char *file = text_new("%s" POLICY_DEFAULT_PATH, root);
+	struct policy policy = policy_load(file);
+	struct strv errors = policy.errors;
+	struct stat status;
+
+	if (lstat(file, &status) == 0 || errno != ENOENT)
+		return policy;
+	/* The first error is that the file is missing, which the default may be. */
+	policy.errors = (struct strv){ 0 };
+	strv_add_all(&policy.errors, errors.items + 1);
+	strv_free(&errors);
+	return policy;
+}

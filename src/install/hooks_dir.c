@@ -1,0 +1,199 @@
+/*
+ * Registers the hook with podman or CRI-O, in a hooks directory that only that engine reads.
+ *
+ * Their usual directories are shared. CRI-O would run podman's hook too, which trusts no namespace
+ * and so applies no namespace's cap; and naming one could wake a precreate hook, which stops CRI-O.
+ */
+#include "install/oci_hook.h"
+#include "install/toml_edit.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+#define KEY "hooks_dir"
+#define DEFAULT_DIRECTORY "/usr/share/containers/oci/hooks.d"
+
+static const struct layout {
+	const char *name;
+	const char *configs; /* patterns, in the order read; the last file to set the key wins */
+	const char *table, *header;
+	const char *drop_in; /* first in name order, so that any that an admin adds wins over it */
+	const char *directory;
+} layouts[] = {
+	{ "podman",
+	  "/usr/share/containers/containers.conf /etc/containers/containers.conf "
+	  "/etc/containers/containers.conf.d/*.conf",
+	  "engine", "[engine]", "/etc/containers/containers.conf.d/00-shmrun.conf",
+	  "/etc/containers/shmrun/hooks.d" },
+	{ "cri-o", "/etc/crio/crio.conf /etc/crio/crio.conf.d/*", "crio/runtime", "[crio.runtime]",
+	  "/etc/crio/crio.conf.d/00-shmrun.conf", "/etc/crio/shmrun/hooks.d" },
+};
+
+static const struct layout *layout_of(const struct setup *setup)
+{
+	const struct layout *layout = layouts;
+
+	while (!text_equal(layout->name, setup->target->name))
+		layout++;
+	return layout;
+}
+
+static char *hook_path(const struct layout *layout)
+{
+	return text_new("%s/shmrun.json", layout->directory);
+}
+
+static struct json *hook_file(const struct setup *setup)
+{
+	struct json *file = json_add(NULL, NULL, JSON_OBJECT);
+
+	json_add_string(file, "version", "1.0.0");
+	oci_hook_fill(json_add(file, "hook", JSON_OBJECT), setup);
+	json_add_bool(json_add(file, "when", JSON_OBJECT), "always", true);
+	json_add_string(json_add(file, "stages", JSON_ARRAY), NULL, HOOK_STAGE);
+	return file;
+}
+
+static void list_configs(const struct setup *setup, struct strv *paths)
+{
+	cleanup_strv struct strv patterns = { 0 };
+
+	strv_split(&patterns, layout_of(setup)->configs, " ");
+	strv_foreach(pattern, &patterns)
+		stage_glob(&setup->stage, pattern, paths);
+}
+
+/* Reads the directories in effect, and the file that sets them if one does. */
+static int read_setting(const struct setup *setup, const struct strv *paths, const char *skipped,
+                        struct toml_file *setter, struct strv *directories, struct error *err)
+{
+	for (size_t i = paths->count; i-- > 0;) {
+		if (text_equal(paths->items[i], skipped))
+			continue;
+		if (toml_file_read(setter, &setup->stage, paths->items[i], err) < 0)
+			return -1;
+		if (toml_file_get(setter, layout_of(setup)->table, KEY, directories))
+			return 0;
+		free(take_pointer(setter->text));
+	}
+	strv_add(directories, DEFAULT_DIRECTORY);
+	return 0;
+}
+
+/* Adds shmrun's hooks to programs. Returns a file of them that install did not write, or NULL. */
+static char *find_hooks(const struct setup *setup, const struct strv *directories,
+                        struct strv *programs)
+{
+	cleanup_free char *own = hook_path(layout_of(setup));
+	cleanup_strv struct strv paths = { 0 };
+	const char *other = NULL;
+
+	strv_foreach(directory, directories) {
+		cleanup_free char *pattern = text_new("%s/*.json", directory);
+
+		stage_glob(&setup->stage, pattern, &paths);
+	}
+	strv_foreach(path, &paths) {
+		struct error unreadable;
+		cleanup_json struct json *file = stage_read_json(&setup->stage, path, &unreadable);
+		const char *program = oci_hook_program(json_get(file, "hook"));
+
+		if (program)
+			strv_add(programs, program);
+		if (program && !text_equal(path, own))
+			other = path;
+	}
+	return other ? text_new("%s", other) : NULL;
+}
+
+static int put_drop_in(struct setup *setup, const struct strv *directories, struct error *err)
+{
+	const struct layout *layout = layout_of(setup);
+	cleanup_free char *text = NULL;
+	size_t length;
+	FILE *out = must(open_memstream(&text, &length));
+
+	fprintf(out,
+	        "# Written by shmrun install %s. Run that again after setting " KEY " elsewhere.\n"
+	        "%s\n" KEY " = [\"%s\"",
+	        layout->name, layout->header, layout->directory);
+	strv_foreach(directory, directories)
+		fprintf(out, ", \"%s\"", directory);
+	fputs("]\n", out);
+	fclose(out);
+	return stage_put(&setup->stage, layout->drop_in, must(text), err);
+}
+
+int hooks_dir_add(struct setup *setup, struct error *err)
+{
+	const struct layout *layout = layout_of(setup);
+	cleanup_strv struct strv paths = { 0 }, directories = { 0 }, programs = { 0 };
+	cleanup_toml struct toml_file setter = { 0 };
+	cleanup_json struct json *hook = hook_file(setup);
+	cleanup_free char *path = hook_path(layout);
+
+	list_configs(setup, &paths);
+	if (read_setting(setup, &paths, layout->drop_in, &setter, &directories, err) < 0)
+		return -1;
+
+	cleanup_free char *other = find_hooks(setup, &directories, &programs);
+
+	if (other)
+		return error_set(err, 0, "%s runs shmrun already; delete it first", other);
+	if (stage_put_json(&setup->stage, path, hook, err) < 0)
+		return -1;
+	/* A file under /usr is the distribution's. */
+	if (!setter.text || text_after(setter.path, "/usr/"))
+		return put_drop_in(setup, &directories, err);
+	if (toml_file_add_item(&setter, layout->table, KEY, layout->directory, err) < 0 ||
+	    toml_file_put(&setter, &setup->stage, err) < 0)
+		return -1;
+	return stage_put(&setup->stage, layout->drop_in, NULL, err);
+}
+
+static int remove_from_config(struct setup *setup, const char *path, struct error *err)
+{
+	const struct layout *layout = layout_of(setup);
+	cleanup_toml struct toml_file file = { 0 };
+
+	if (text_equal(path, layout->drop_in))
+		return stage_put(&setup->stage, path, NULL, err);
+	if (toml_file_read(&file, &setup->stage, path, err) < 0)
+		return -1;
+	toml_file_remove_item(&file, layout->table, KEY, layout->directory);
+	return toml_file_put(&file, &setup->stage, err);
+}
+
+int hooks_dir_remove(struct setup *setup, struct error *err)
+{
+	cleanup_strv struct strv paths = { 0 }, directories = { 0 };
+	cleanup_toml struct toml_file setter = { 0 };
+	cleanup_free char *own = hook_path(layout_of(setup));
+
+	list_configs(setup, &paths);
+	if (read_setting(setup, &paths, NULL, &setter, &directories, err) < 0)
+		return -1;
+
+	cleanup_free char *other = find_hooks(setup, &directories, &setup->found);
+
+	if (other)
+		setup_note(setup, "%s still runs shmrun; install did not write it, so it is kept.",
+		           other);
+	strv_foreach(path, &paths)
+		if (remove_from_config(setup, path, err) < 0)
+			return -1;
+	return stage_put(&setup->stage, own, NULL, err);
+}
+
+void hooks_dir_print_snippet(FILE *out, const struct setup *setup)
+{
+	const struct layout *layout = layout_of(setup);
+	cleanup_json struct json *hook = hook_file(setup);
+	cleanup_free char *path = hook_path(layout);
+
+	fprintf(out, "Save this as %s:\n\n", path);
+	json_print(out, hook, JSON_INDENTED);
+	fprintf(out,
+	        "\nThen add that directory to the engine's config, keeping any others:\n\n"
+	        "%s\n" KEY " = [\"%s\", \"" DEFAULT_DIRECTORY "\"]\n",
+	        layout->header, layout->directory);
+}

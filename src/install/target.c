@@ -1,0 +1,93 @@
+#include "install/target.h"
+
+#include "install/list.h"
+#include "util/text.h"
+
+const struct target targets[TARGET_COUNT] = {
+	{
+		.name = "docker",
+		.engine = "dockerd",
+		.program = "shmrun-runtime",
+		.add = docker_add,
+		.remove = docker_remove,
+		.print_snippet = docker_print_snippet,
+		.configs = "*.json",
+		.validator = "dockerd --validate --config-file=@",
+		.blank_config = "{}",
+		.restart = "systemctl reload docker",
+	},
+	{
+		.name = "podman",
+		.engine = "podman",
+		.program = "shmrun",
+		.add = hooks_dir_add,
+		.remove = hooks_dir_remove,
+		.print_snippet = hooks_dir_print_snippet,
+		.configs = "*.conf",
+		.validator = "CONTAINERS_CONF=@ podman --version",
+		.blank_config = "",
+	},
+	{
+		.name = "containerd",
+		.engine = "containerd",
+		.program = "shmrun",
+		.add = containerd_add,
+		.remove = containerd_remove,
+		.print_snippet = containerd_print_snippet,
+		.configs = "*.toml",
+		.validator = "containerd --config=@ config dump",
+		.blank_config = "version = 2\n",
+		.restart = "systemctl restart containerd",
+		.needs_new_daemon = true,
+	},
+	{
+		.name = "cri-o",
+		.engine = "crio",
+		.program = "shmrun",
+		.add = hooks_dir_add,
+		.remove = hooks_dir_remove,
+		.print_snippet = hooks_dir_print_snippet,
+		.configs = "*.conf */crio.conf.d/*",
+		.validator = "crio --config=@ --config-dir= config",
+		.blank_config = "",
+		.restart = "systemctl restart crio",
+		.needs_new_daemon = true,
+	},
+};
+
+const struct target *target_find(const char *name, struct error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (const struct target *target = targets; target < targets + TARGET_COUNT; target++) {
+		if (text_same_name(name, target->name) || text_same_name(name, target->engine))
+			return target;
+		suggestion_offer(&suggestion, target->name);
+	}
+	if (suggestion.best)
+		error_set(err, 0, "unknown engine \"%s\"; did you mean \"%s\"?", name,
+		          suggestion.best);
+	else
+		error_set(err, 0, "unknown engine \"%s\"; use docker, podman, containerd or cri-o",
+		          name);
+	return NULL;
+}
+
+void setup_free(struct setup *setup)
+{
+	stage_clear(&setup->stage);
+	strv_free(&setup->found);
+	strv_free(&setup->notes);
+}
+
+void setup_note(struct setup *setup, const char *format, ...)
+{
+	char note[1024];
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(note, sizeof(note), format, args);
+	va_end(args);
+	if (!strv_has(&setup->notes, note))
+		strv_add(&setup->notes, note);
+}

@@ -1,0 +1,68 @@
+/* The engines that shmrun can be registered with, and what each one's edits start from. */
+#pragma once
+
+#include <stdio.h>
+
+#include "install/stage.h"
+
+struct setup {
+	const struct target *target;
+	struct stage stage;
+	const char *program; /* the one to register; these paths are as the engine sees them */
+	const char *policy;  /* for --policy, or NULL */
+	const char *runtime; /* what that policy makes shmrun-runtime hand over to; or NULL */
+	struct strv found;   /* the programs that target->remove found registered */
+	struct strv notes;   /* for the admin */
+};
+
+#define cleanup_setup __attribute__((cleanup(setup_free)))
+
+struct target {
+	const char *name;
+	const char *engine;  /* its program */
+	const char *program; /* shmrun's, which it will run */
+
+	/*
+	 * These stage edits, and go by what the files hold, so that running either twice or after a
+	 * killed run is safe.
+	 */
+	int (*add)(struct setup *setup, struct error *err);
+	int (*remove)(struct setup *setup, struct error *err);
+
+	/* Says how to register by hand. */
+	void (*print_snippet)(FILE *out, const struct setup *setup);
+
+	const char *configs;      /* globs of the files that the engine can validate */
+	const char *validator;    /* its words, run by env(1); a word's last '@' is the file */
+	const char *blank_config; /* which the validator accepts if it works at all */
+
+	const char *restart;   /* the command that brings a change into effect, or NULL */
+	bool needs_new_daemon; /* so a daemon older than the change is without it */
+};
+
+enum {
+	TARGET_COUNT = 4
+};
+
+extern const struct target targets[TARGET_COUNT];
+
+/* Returns the target of this name, or NULL. */
+const struct target *target_find(const char *name, struct error *err);
+
+void setup_free(struct setup *setup);
+
+/* Adds a note, unless the same one is there. */
+void setup_note(struct setup *setup, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+int docker_add(struct setup *setup, struct error *err);
+int docker_remove(struct setup *setup, struct error *err);
+void docker_print_snippet(FILE *out, const struct setup *setup);
+
+int containerd_add(struct setup *setup, struct error *err);
+int containerd_remove(struct setup *setup, struct error *err);
+void containerd_print_snippet(FILE *out, const struct setup *setup);
+
+/* For podman and CRI-O. */
+int hooks_dir_add(struct setup *setup, struct error *err);
+int hooks_dir_remove(struct setup *setup, struct error *err);
+void hooks_dir_print_snippet(FILE *out, const struct setup *setup);
