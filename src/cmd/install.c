@@ -28,12 +28,12 @@ static void print_changes(const struct setup *setup, const struct options *optio
 		puts(note);
 }
 
-static void print_next_step(const struct target *target, const struct options *options)
+static void print_next_step(const char *command, const struct options *options)
 {
 	if (options->dry_run)
 		puts("This was a dry run: nothing was changed.");
-	else if (target->restart)
-		printf("To bring this into effect, run: %s\n", target->restart);
+	else if (command)
+		printf("To bring this into effect, run: %s\n", command);
 	else
 		puts("This holds for each container started from now on; nothing needs a restart.");
 }
@@ -54,7 +54,9 @@ static int check_program(struct setup *setup, const char *program, struct error 
 	if (access(program, X_OK) < 0)
 		return error_set(err, errno, "%s must be beside shmrun: %s", setup->target->program,
 		                 program);
-	for (char *path = copy; !setup->target->restart && strlen(path) > 1; path = dirname(path))
+	if (!setup->target->runs_as_users || *setup->stage.root)
+		return 0;
+	for (char *path = copy; strlen(path) > 1; path = dirname(path))
 		if (stat(path, &status) == 0 && !(status.st_mode & S_IXOTH))
 			setup_note(setup,
 			           "Warning: other users cannot reach %s, so their rootless "
@@ -120,7 +122,8 @@ static int install(struct setup *setup, const struct policy *policy, const struc
 	}
 	if (!options->dry_run && commit_install(setup, &record, err) < 0)
 		return -1;
-	print_next_step(setup->target, options);
+	print_next_step(setup->target->reload ? setup->target->reload : setup->target->restart,
+	                options);
 	return 0;
 }
 
@@ -181,7 +184,7 @@ int cmd_uninstall(const struct options *options, struct error *err)
 		return advise_root(err);
 	print_changes(&setup, options);
 	if (stage_has_changes(&setup.stage))
-		print_next_step(target, options);
+		print_next_step(target->restart, options);
 	else
 		printf("shmrun install has left nothing in %s's files; nothing to change.\n",
 		       target->name);

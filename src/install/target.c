@@ -14,7 +14,9 @@ const struct target targets[TARGET_COUNT] = {
 		.configs = "*.json",
 		.validator = "dockerd --validate --config-file=@",
 		.blank_config = "{}",
-		.restart = "systemctl reload docker",
+		/* A reload takes new settings, but keeps those that have gone. */
+		.restart = "systemctl restart docker",
+		.reload = "systemctl reload docker",
 	},
 	{
 		.name = "podman",
@@ -26,6 +28,7 @@ const struct target targets[TARGET_COUNT] = {
 		.configs = "*.conf",
 		.validator = "CONTAINERS_CONF=@ podman --version",
 		.blank_config = "",
+		.runs_as_users = true,
 	},
 	{
 		.name = "containerd",
@@ -38,7 +41,6 @@ const struct target targets[TARGET_COUNT] = {
 		.validator = "containerd --config=@ config dump",
 		.blank_config = "version = 2\n",
 		.restart = "systemctl restart containerd",
-		.needs_new_daemon = true,
 	},
 	{
 		.name = "cri-o",
@@ -51,7 +53,6 @@ const struct target targets[TARGET_COUNT] = {
 		.validator = "crio --config=@ --config-dir= config",
 		.blank_config = "",
 		.restart = "systemctl restart crio",
-		.needs_new_daemon = true,
 	},
 };
 

@@ -36,8 +36,9 @@ struct target {
 	const char *validator;    /* its words, run by env(1); a word's last '@' is the file */
 	const char *blank_config; /* which the validator accepts if it works at all */
 
-	const char *restart;   /* the command that brings a change into effect, or NULL */
-	bool needs_new_daemon; /* so a daemon older than the change is without it */
+	const char *restart; /* the command that brings any change into effect, or NULL */
+	const char *reload;  /* a gentler one that does for an install, or NULL */
+	bool runs_as_users;  /* so the program must be open to all */
 };
 
 enum {

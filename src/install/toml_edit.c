@@ -17,6 +17,16 @@ static bool next_entry(struct toml *entry)
 	return toml_next(entry, &unused) > 0;
 }
 
+static int check_syntax(const struct toml_file *file, struct error *err)
+{
+	struct toml entry = { .text = file->text };
+	int found;
+
+	while ((found = toml_next(&entry, err)) > 0)
+		continue;
+	return found < 0 ? error_wrap(err, "%s", file->path) : 0;
+}
+
 int toml_file_read(struct toml_file *file, const struct stage *stage, const char *path,
                    struct error *err)
 {
@@ -25,19 +35,16 @@ int toml_file_read(struct toml_file *file, const struct stage *stage, const char
 		return -1;
 	if (!file->text)
 		file->text = must(strdup(""));
-
-	struct toml entry = { .text = file->text };
-	int found;
-
-	while ((found = toml_next(&entry, err)) > 0)
-		continue;
-	return found < 0 ? error_wrap(err, "%s", path) : 0;
+	return check_syntax(file, err);
 }
 
 int toml_file_put(const struct toml_file *file, struct stage *stage, struct error *err)
 {
-	return file->edited ? stage_put(stage, file->path, *file->text ? file->text : NULL, err)
-	                    : 0;
+	if (!file->edited)
+		return 0;
+	if (check_syntax(file, err) < 0)
+		return error_wrap(err, "the edit would break a file");
+	return stage_put(stage, file->path, *file->text ? file->text : NULL, err);
 }
 
 void toml_file_free(struct toml_file *file)

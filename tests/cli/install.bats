@@ -413,8 +413,9 @@ populate() {
 
 # killed CALL N COMMAND...: kills it on entering its Nth such call. Fails if it makes fewer.
 killed() {
-	run env ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e "inject=$1:signal=KILL:when=$2" "${@:3}"
-	((status == 137))
+	local code=0
+	ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e "inject=$1:signal=KILL:when=$2" "${@:3}" || code=$?
+	((code == 137))
 }
 
 # Prints a checksum of each file that an engine or the hook reads.

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# shmrun install and uninstall, with the engines that read the result.
+
+load ../lib/engines
+
+setup() {
+	require_sandbox
+	mkdir -p /etc/shmrun
+	printf '[defaults]\nshm_min = 128M\n[host]\nmax_map_count = off\n' >/etc/shmrun/policy.conf
+}
+
+teardown() {
+	[[ ! ${SHMRUN_SANDBOX-} ]] || stop_docker
+}
+
+# limits ENGINE [FLAG...]: prints a container's shm in MiB and its soft nofile.
+limits() {
+	"$1" run --rm --network none "${@:2}" "$IMAGE" sh -c "echo \$((\$($SHM_BYTES) >> 20)) \$(ulimit -n)"
+}
+
+default_runtime_is() {
+	[[ $(docker info --format '{{.DefaultRuntime}}') == "$1" ]]
+}
+
+# reload_docker RUNTIME: does what systemctl reload does, and waits for this default runtime.
+reload_docker() {
+	kill -HUP "$(cat /run/docker.pid)"
+	wait_for 30 default_runtime_is "$1"
+}
+
+@test "docker: after a reload it sizes containers, still through the former default runtime" {
+	mkdir -p /etc/docker
+	printf '#!/bin/sh\necho "$*" >>%s\nexec runc "$@"\n' "$BATS_TEST_TMPDIR/calls" >"$BATS_TEST_TMPDIR/site-runtime"
+	chmod +x "$BATS_TEST_TMPDIR/site-runtime"
+	jq -n --arg path "$BATS_TEST_TMPDIR/site-runtime" '{"default-runtime": "site", runtimes: {site: {$path}}}' |
+		tee /etc/docker/daemon.json >"$BATS_TEST_TMPDIR/original"
+	start_docker
+
+	shmrun install docker
+	reload_docker shmrun
+	equal "$(limits docker -e SHMRUN_SHM=512M)" "512 $HARD_NOFILE"
+	contains "$(cat "$BATS_TEST_TMPDIR/calls")" " create "
+	equal "$(limits docker)" "64 1024"
+	run -0 shmrun doctor
+	contains "$output" "shmrun-runtime"
+
+	contains "$(shmrun uninstall docker)" "systemctl restart docker"
+	cmp /etc/docker/daemon.json "$BATS_TEST_TMPDIR/original"
+	stop_docker
+	start_docker
+	default_runtime_is site
+	equal "$(limits docker -e SHMRUN_SHM=512M)" "64 1024"
+	rm /etc/docker/daemon.json
+}
+
+@test "docker: a flag that would clash with daemon.json is refused, and --config-file is followed" {
+	start_docker --default-runtime runc
+	run -125 shmrun install docker
+	contains "$output" "running with --default-runtime"
+	[[ ! -e /etc/docker/daemon.json ]]
+	stop_docker
+
+	echo '{}' >/etc/site-docker.json
+	start_docker --config-file /etc/site-docker.json
+	shmrun install docker
+	reload_docker shmrun
+	shmrun uninstall docker
+	equal "$(cat /etc/site-docker.json)" '{}'
+}
+
+@test "podman: it sizes containers at once, and the site's hooks still run" {
+	start_podman
+	mkdir -p /etc/site-hooks
+	jq -n --arg mark "$BATS_TEST_TMPDIR/ran" '{version: "1.0.0", when: {always: true},
+		stages: ["createRuntime"], hook: {path: "/bin/touch", args: ["touch", $mark]}}' >/etc/site-hooks/site.json
+
+	for setting in '' 'hooks_dir = ["/etc/site-hooks"]'; do
+		echo "$setting" >>/etc/containers/containers.conf
+		run -0 shmrun install podman
+		contains "$output" "podman accepts"
+		contains "$(limits podman --annotation shmrun/shm=512M)" "512 "
+		contains "$(limits podman)" "62 "
+		[[ ! $setting ]] || rm "$BATS_TEST_TMPDIR/ran"
+		shmrun uninstall podman
+		contains "$(limits podman --annotation shmrun/shm=512M)" "62 "
+	done
+}
+
+@test "containerd: a config that it refuses is left as it is" {
+	require containerd
+	mkdir -p /etc/containerd
+	printf 'version = 2\noom_score = "high"\n' >/etc/containerd/config.toml
+	run -125 shmrun install containerd
+	contains "$output" "containerd refuses /etc/containerd/config.toml"
+	equal "$(ls /etc/containerd)" config.toml
+	rm /etc/containerd/config.toml
+}
+
+@test "containerd: the settings of an import survive, with the hook in effect" {
+	require containerd
+	mkdir -p /etc/containerd/conf.d
+	printf 'version = 2\nimports = ["/etc/containerd/conf.d/*.toml"]\n' >/etc/containerd/config.toml
+	printf 'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "site-pause"\n' \
+		>/etc/containerd/conf.d/site.toml
+	shmrun install containerd
+	run -0 containerd config dump
+	contains "$output" site-pause
+	contains "$output" /etc/containerd/shmrun-base-spec.json
+	contains "$output" io.containerd.runc.v2
+	shmrun uninstall containerd
+	rm -r /etc/containerd
+}

@@ -1,0 +1,158 @@
+# A cluster of one node, inside tests/lib/sandbox: etcd, kube-apiserver, kubelet and containerd.
+# It has no scheduler and no controllers, so each pod names its node.
+
+# shellcheck source=tests/lib/engines.bash
+source "${BASH_SOURCE[0]%/*}/engines.bash"
+
+PATH=$PATH:$CACHE/tools/bin
+CLUSTER=/var/lib/cluster
+export KUBECONFIG=$CLUSTER/kubeconfig
+
+# launch NAME ARGUMENT...: starts a daemon, with its log and its pid under its name.
+launch() {
+	"$@" >>"/var/log/$1.log" 2>&1 3>&- &
+	echo $! >"/run/$1.test-pid"
+}
+
+halt() {
+	local pid
+	pid=$(cat "/run/$1.test-pid" 2>/dev/null) || return 0
+	rm "/run/$1.test-pid"
+	kill "-${2-TERM}" "$pid" 2>/dev/null || return 0
+	wait_for 30 is_gone "$pid"
+}
+
+is_gone() {
+	[[ $(cut -d' ' -f3 "/proc/$1/stat" || echo Z) == Z ]]
+}
+
+# await NAME COMMAND...: waits for the command to succeed, or shows the end of NAME's log.
+await() {
+	wait_for 120 "${@:2}" || {
+		tail -n 20 "/var/log/$1.log" >&2
+		return 1
+	}
+}
+
+restart_containerd() {
+	halt containerd
+	launch containerd
+	await containerd ctr version
+}
+
+# import_image NAME ROOTFS: gives containerd an image of one layer, whose command sleeps.
+import_image() {
+	local work
+	work=$(mktemp -d)
+	tar -C "$2" -cf "$work/layer.tar" .
+	jq -n --arg layer "sha256:$(sha256sum <"$work/layer.tar" | cut -d' ' -f1)" \
+		--arg architecture "$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')" '{
+		architecture: $architecture, os: "linux",
+		config: {Env: ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"],
+			Cmd: ["sleep", "86400"]},
+		rootfs: {type: "layers", diff_ids: [$layer]}}' >"$work/config.json"
+	jq -n --arg name "$1" '[{Config: "config.json", RepoTags: [$name], Layers: ["layer.tar"]}]' \
+		>"$work/manifest.json"
+	tar -C "$work" -c manifest.json config.json layer.tar | ctr -n k8s.io images import - >/dev/null
+	rm -r "$work"
+}
+
+start_containerd() {
+	mkdir -p /etc/containerd
+	cat >/etc/containerd/config.toml <<-EOF
+		version = 2
+
+		[plugins."io.containerd.internal.v1.opt"]
+		path = "/var/lib/containerd/opt"
+
+		[plugins."io.containerd.grpc.v1.cri"]
+		sandbox_image = "$IMAGE"
+		restrict_oom_score_adj = true
+		disable_apparmor = true
+	EOF
+	restart_containerd
+	make_rootfs "$CLUSTER/rootfs"
+	import_image "$IMAGE" "$CLUSTER/rootfs"
+}
+
+start_apiserver() {
+	launch etcd --data-dir "$CLUSTER/etcd" --unsafe-no-fsync
+	openssl genrsa -out "$CLUSTER/accounts.key" 2048 2>/dev/null
+	echo 'test-token,admin,admin,system:masters' >"$CLUSTER/tokens.csv"
+	launch kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir "$CLUSTER/certs" \
+		--bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none \
+		--token-auth-file "$CLUSTER/tokens.csv" --allow-privileged \
+		--service-cluster-ip-range 10.0.0.0/24 --disable-admission-plugins ServiceAccount \
+		--service-account-issuer test --service-account-key-file "$CLUSTER/accounts.key" \
+		--service-account-signing-key-file "$CLUSTER/accounts.key"
+	jq -n '{apiVersion: "v1", kind: "Config", "current-context": "test",
+		clusters: [{name: "test",
+			cluster: {server: "https://127.0.0.1:6443", "insecure-skip-tls-verify": true}}],
+		users: [{name: "test", user: {token: "test-token"}}],
+		contexts: [{name: "test", context: {cluster: "test", user: "test"}}]}' >"$KUBECONFIG"
+	await kube-apiserver ready_apiserver
+}
+
+ready_apiserver() {
+	sleep 0.5
+	kubectl get --raw /readyz
+}
+
+start_kubelet() {
+	local setting
+	# kubelet insists on these values. Plain files stand in, so that it changes nothing real.
+	for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
+		kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+		echo "${setting#*=}" >"$CLUSTER/${setting##*/}"
+		mount --bind "$CLUSTER/${setting##*/}" "/proc/sys/${setting%=*}"
+	done
+	cat >"$CLUSTER/kubelet.yaml" <<-EOF
+		apiVersion: kubelet.config.k8s.io/v1beta1
+		kind: KubeletConfiguration
+		enableServer: false
+		cgroupsPerQOS: false
+		enforceNodeAllocatable: []
+		localStorageCapacityIsolation: false
+		failSwapOn: false
+		failCgroupV1: false
+		makeIPTablesUtilChains: false
+		evictionHard: {memory.available: 1Mi}
+		imageGCHighThresholdPercent: 100
+		syncFrequency: 2s
+		authentication: {webhook: {enabled: false}}
+		authorization: {mode: AlwaysAllow}
+		featureGates: {KubeletInUserNamespace: true}
+	EOF
+	launch kubelet --config "$CLUSTER/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override node
+	await kubelet kubectl get node node
+}
+
+start_cluster() {
+	require_sandbox
+	require containerd ctr runc busybox jq openssl etcd kube-apiserver kubelet kubectl
+	mkdir -p "$CLUSTER"
+	start_containerd
+	start_apiserver
+	start_kubelet
+}
+
+stop_cluster() {
+	local daemon
+	[[ -e /run/containerd.test-pid ]] || return 0
+	for daemon in kubelet kube-apiserver etcd; do
+		halt "$daemon" KILL
+	done
+	# Deleting each task removes its cgroups, which would outlive the sandbox.
+	ctr -n k8s.io tasks list -q | xargs -r ctr -n k8s.io tasks delete --force >/dev/null 2>&1 || :
+	halt containerd
+}
+
+# pod_log NAMESPACE POD CONTAINER: kubelet serves no logs here, so this reads its files.
+pod_log() {
+	cut -d' ' -f4- /var/log/pods/"$1_$2"_*/"$3"/*.log
+}
+
+# pod_says NAMESPACE POD CONTAINER TEXT
+pod_says() {
+	[[ $(pod_log "$1" "$2" "$3") == *"$4"* ]]
+}
