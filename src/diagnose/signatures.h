@@ -34,19 +34,6 @@ struct signature {
 	const char *check; /* or NULL, for that of the likeliest cause */
 };
 
-#define HIGH(cause)                                                                                \
-	{                                                                                          \
-		CAUSE_##cause, CONFIDENCE_HIGH                                                     \
-	}
-#define MEDIUM(cause)                                                                              \
-	{                                                                                          \
-		CAUSE_##cause, CONFIDENCE_MEDIUM                                                   \
-	}
-#define LOW(cause)                                                                                 \
-	{                                                                                          \
-		CAUSE_##cause, CONFIDENCE_LOW                                                      \
-	}
-
 /*
  * One table for each symptom, ended by an empty row. A line counts for the first row of each table
  * that fits it, so exact rows and lookalikes go before general ones.
@@ -54,17 +41,28 @@ struct signature {
 extern const struct signature space_signatures[], descriptor_signatures[], memory_signatures[],
 	bus_error_signatures[], kill_signatures[], stall_signatures[];
 
-/* Phrases that several tables need. */
-#define SAYS_ENOSPC                                                                                         \
+/* clang-format off */
+#define HIGH(cause) { CAUSE_##cause, CONFIDENCE_HIGH }
+#define MEDIUM(cause) { CAUSE_##cause, CONFIDENCE_MEDIUM }
+#define LOW(cause) { CAUSE_##cause, CONFIDENCE_LOW }
+
+/* Phrases that several tables need: an errno's name, number and text, also as glibc translates it. */
+#define SAYS_ENOSPC \
 	"no space left|enospc|errno 28 |os error 28 |设备上没有空间|空き領域がありません|" \
 	"не осталось свободного места|kein speicherplatz|aucun espace disponible|no queda espacio"
-#define SAYS_EMFILE                                                                                                                 \
-	"too many open files|emfile|errno 24 |os error 24 |no file descriptors available|"                                          \
+#define SAYS_EMFILE \
+	"too many open files| emfile|errno 24 |os error 24 |no file descriptors available|" \
 	"打开的文件过多|ファイルを開きすぎです|много открытых файлов|zu viele offene dateien|" \
 	"trop de fichiers ouverts|demasiados ficheros abiertos"
-#define SAYS_ENOMEM                                                                                      \
-	"cannot allocate memory|can't allocate memory|enomem|errno 12 |os error 12 |无法分配内存|" \
-	"メモリを確保できません|евозможно выделить память|nicht genügend hauptspeicher"
-#define SAYS_OTHER_ERRNO                                                                           \
-	"permission denied|no such file|read-only file system|file exists|invalid argument|"       \
+#define SAYS_ENOMEM \
+	"cannot allocate memory|can't allocate memory| enomem|-enomem|errno 12 |os error 12 |" \
+	"无法分配内存|メモリを確保できません|возможно выделить память|nicht genügend hauptspeicher"
+#define SAYS_OTHER_ERRNO \
+	"permission denied|no such file|read-only file system|file exists|invalid argument|" \
 	"not permitted|not implemented|not supported|name too long|no such device|bad file desc"
+
+/* Advice about an error, which is not a report of one. */
+#define ADVICE \
+	"to avoid|to prevent|in case of|may cause|may lead|might lead|can lead|may result in|" \
+	"may encounter|if you see|if you get|if you encounter|if you run|if you hit|if you are running out"
+/* clang-format on */

@@ -79,6 +79,15 @@ const struct signature stall_signatures[] = {
 	  .means = { MEDIUM(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
 	  .why = "Chrome's renderers draw into /dev/shm, and crash when that or memory runs out",
 	  .check = "if Chrome's --disable-dev-shm-usage ends the crashes, it is /dev/shm" },
+	{ .says = "failed to decode response from marionette|tab just crashed|"
+	          "browsing context has been discarded|exiting due to channel error",
+	  .traits = TRAIT_AFTERMATH,
+	  .means = { LOW(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
+	  .why = "Firefox lost a content process, as it does on a small /dev/shm" },
+	{ .says = "pin memory thread exited unexpectedly",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { LOW(NOFILE), LOW(SHM), LOW(HOST_MEMORY) },
+	  .why = "the thread that receives batches died, and its own traceback says why" },
 	{ .says = "objectstorefullerror",
 	  .traits = TRAIT_AFTERMATH,
 	  .means = { LOW(SHM), LOW(HOST_MEMORY), LOW(DISK) },
@@ -100,7 +109,8 @@ const struct signature stall_signatures[] = {
 	  .check = "rerun with NCCL_DEBUG=WARN, which names the call" },
 	{ .says = "killed by signal: segmentation fault|killed by signal: aborted|"
 	          "killed by signal: terminated|segmentation fault encountered in worker|"
-	          "bootstrapping phase|no socket interface found|socketstartconnect|"
+	          "in read-write mode: no such file|bootstrapping phase|no socket interface "
+	          "found|socketstartconnect|"
 	          "no usable listening interface",
 	  .why = "the worker or NCCL failed for a reason that is not a limit" },
 	{ 0 },

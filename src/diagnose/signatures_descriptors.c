@@ -2,8 +2,7 @@
 #include "diagnose/signatures.h"
 
 const struct signature descriptor_signatures[] = {
-	{ .says = "too many open files in system|enfile |errno 23 |file-max limit",
-	  .unless = "openfile|tokenfile|genfile",
+	{ .says = "too many open files in system| enfile |errno 23 |file-max limit",
 	  .why = "the whole host's file table is full, which no ulimit changes: raise the sysctl "
 	         "fs.file-max" },
 	{ .says = SAYS_EMFILE "|instance limit reached|inotify instances",
@@ -19,8 +18,7 @@ const struct signature descriptor_signatures[] = {
 	  .check = "compare `sysctl fs.inotify.max_user_instances` with "
 	           "`find /proc/*/fd -lname anon_inode:inotify | wc -l`" },
 	{ .says = SAYS_EMFILE,
-	  .unless = "memfile|itemfile|systemfile|pemfile|gemfile|to avoid|to prevent|may encounter|"
-	            "if you see|if you get|if you encounter",
+	  .unless = ADVICE,
 	  .means = { HIGH(NOFILE) },
 	  .why = "the process has as many descriptors as its soft limit allows" },
 	{ .says = "received 0 items of ancdata",

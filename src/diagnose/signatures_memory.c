@@ -34,30 +34,34 @@ const struct signature memory_signatures[] = {
 	  .why = "Ray or Dask ended a worker as its node, which may be a container, ran low",
 	  .check = "the total that it reports is either the host's RAM or the container's limit" },
 
+	{ .says = "out of memory. tried to allocate|mps backend out of memory",
+	  .means = { HIGH(GPU_MEMORY) },
+	  .why = "PyTorch could not allocate on the GPU" },
 	{ .says = "cuda out of memory|hip out of memory|xpu out of memory|npu out of memory|"
-	          "mps backend out of memory|cuda.outofmemoryerror|torch.outofmemoryerror|"
+	          "cuda.outofmemoryerror|torch.outofmemoryerror|"
 	          "out of memory error on gpu|cupy.cuda.memory.outofmemoryerror|"
 	          "out of device memory|erroroutofdevicememory|gpu out of memory",
-	  .unless = "to avoid|to prevent|if you |in case of|may cause|may lead",
+	  .unless = ADVICE,
 	  .means = { HIGH(GPU_MEMORY) },
 	  .why = "the framework could not allocate on the GPU" },
 	{ .says = "out of memory|out_of_memory|failed to allocate|failed to alloc ",
 	  .with = "cudahostalloc|cudamallochost|cuhostalloc|cudahostregister|pinned|on host",
 	  .means = { MEDIUM(HOST_MEMORY), LOW(MEMLOCK), LOW(GPU_MEMORY) },
 	  .why = "what failed is pinned memory, which CUDA takes from the host's RAM" },
-	{ .says = "cuda error: out of memory|cuda failure 'out of memory|cuda failure 2 'out of|"
-	          "cuda_error_out_of_memory|cudaerrormemoryallocation|hiperroroutofmemory|"
-	          "cuda runtime error (2) : out of memory|hip error: out of memory",
-	  .near = "pin memory thread|pin_memory",
-	  .means = { MEDIUM(GPU_MEMORY), MEDIUM(HOST_MEMORY) },
-	  .why = "pinning a batch takes the host's RAM, and a context on the GPU" },
-	{ .says = "out of memory|out_of_memory|outofmemory|errormemoryallocation|"
-	          "oom when allocating|ran out of memory",
-	  .with = "cuda error|cuda_error|cudaerror|cuda failure|cuda runtime error|cudamalloc|"
-	          "cuda: out of|cudasuccess|hiperror|hip error|hipmalloc|device:gpu|gpu_0_bfc",
-	  .unless = "allocator cpu|to avoid|to prevent|if you |with freed_by_count",
+	{ .says = "out of memory|out_of_memory|oom when allocating",
+	  .with = "cudamalloc|hipmalloc|cumemalloc|allocator gpu_|on device 0|from device",
+	  .unless = ADVICE "|allocator cpu",
 	  .means = { HIGH(GPU_MEMORY) },
-	  .why = "the GPU's runtime could not allocate" },
+	  .why = "an allocation on the GPU failed" },
+	{ .says = "out of memory|out_of_memory|outofmemory|errormemoryallocation",
+	  .with = "cuda error|cuda_error|cudaerror|cuda failure|cuda runtime error|"
+	          "cuda: out of|cudasuccess|hiperror|hip error",
+	  .unless = ADVICE,
+	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
+	  .why = "the GPU's runtime says this of the GPU's memory, and of pinned memory on the "
+	         "host",
+	  .check = "if it goes away with pin_memory=False, it is the host's; else see "
+	           "`nvidia-smi`" },
 	{ .says = "no available memory for the cache blocks|can be stored in kv cache|"
 	          "larger than the available kv cache|less than desired gpu memory utilization|"
 	          "increase --mem-fraction-static",
@@ -67,13 +71,13 @@ const struct signature memory_signatures[] = {
 	  .with = "allocator cpu|device:cpu|mklcpu",
 	  .means = { MEDIUM(HOST_MEMORY) },
 	  .why = "TensorFlow could not allocate a tensor in main memory" },
-	{ .says = "oom when allocating|resource_exhausted: out of "
-	          "memory|cublas_status_alloc_failed|"
+	{ .says = "oom when allocating|resource_exhausted: out of memory|"
+	          "cublas_status_alloc_failed|"
 	          "cudnn_status_alloc_failed|cusparse_status_alloc_failed|cufft_alloc_failed|"
 	          "cudamalloc failed|cudamalloc retry failed|failed to cuda calloc|"
 	          "not enough gpu memory|insufficient gpu memory|out of gpu memory|out of vram|"
-	          "pooled_storage_manager.h|bfc_arena.cc|out of memory while trying to allocate",
-	  .unless = "to avoid|to prevent|if you |storagemanager for|extending|reserving|creating",
+	          "pooled_storage_manager.h|out of memory while trying to allocate",
+	  .unless = ADVICE "|storagemanager for|[bt]",
 	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
 	  .why = "a device's allocator failed, and the device is usually a GPU" },
 	{ .says = "ran out of memory trying to allocate",
@@ -126,7 +130,6 @@ const struct signature memory_signatures[] = {
 	         "many, however much shm is free" },
 	{ .says = "memory map failed when|failed to map shared memory",
 	  .unless = SAYS_OTHER_ERRNO,
-	  .traits = TRAIT_SHARED_MAPPING,
 	  .means = { MEDIUM(MAP_COUNT), LOW(SHM), LOW(HOST_MEMORY) },
 	  .why = "mmap failed, as it does at the map count or for an empty tensor; a full /dev/shm "
 	         "gives a bus error instead" },
@@ -136,8 +139,9 @@ const struct signature memory_signatures[] = {
 	  .why = "a private mapping of a file, such as a checkpoint, must fit in RAM plus swap",
 	  .check = "compare the number of bytes with `free -b`; a small one points to the map "
 	           "count" },
-	{ .says = "outofmemoryerror: map failed|ioexception: map failed|failed to set up "
-	          "alternative stack guard page|failed to allocate a guard page|"
+	{ .says = "outofmemoryerror: map failed|ioexception: map failed|"
+	          "failed to set up alternative stack guard page|"
+	          "failed to allocate a guard page|"
 	          "attempt to protect stack guard pages failed|error in munmap",
 	  .means = { MEDIUM(MAP_COUNT), LOW(HOST_MEMORY) },
 	  .why = "a mapping could not be made or split, as happens when a process has too many" },
@@ -181,15 +185,15 @@ const struct signature memory_signatures[] = {
 	  .check = ENOMEM_CHECK },
 	{ .says = "out of memory|not enough memory|insufficient memory|failed to allocate memory",
 	  .with = "gpu|cuda|vram",
-	  .unless = "to avoid|to prevent|if you |in case of|may cause|may lead",
+	  .unless = ADVICE,
 	  .traits = TRAIT_VAGUE,
 	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
 	  .why = "memory ran out, and the line mentions a GPU" },
 	{ .says = SAYS_NO_MEMORY "| memoryerror|bad_alloc|memory exhausted|memory allocation of |"
 	                         "memory allocation failed|not enough memory|malloc failed|"
 	                         "failed to allocate memory|unable to allocate memory",
-	  .unless = "to avoid|to prevent|if you |in case of|may cause|may lead|no out of memory|"
-	            "might run out|may run out",
+	  .unless = ADVICE "|no out of memory|"
+	                   "might run out|may run out",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { MEDIUM(HOST_MEMORY), LOW(MAP_COUNT), LOW(CGROUP_OOM) },
 	  .why = "an allocation failed, and the message does not say which limit refused it",

@@ -34,8 +34,8 @@ const struct signature space_signatures[] = {
 	  .means = { HIGH(SHM) },
 	  .why = "there was no room for a shared memory segment, and those live in /dev/shm" },
 	{ .says = SAYS_ENOSPC,
-	  .near = "semlock|multiprocessing/synchronize.py|multiprocessing/"
-	          "shared_memory.py|shm_open|"
+	  .near = "semlock|multiprocessing/synchronize.py|multiprocessing/shared_memory.py|"
+	          "shm_open|"
 	          "_share_fd_cpu_|_share_filename_|_new_shared|_new_using_fd|shm_broadcast.py",
 	  .unless = "device: '/tmp|device: '/home|device: '/root|device: '/mnt|device: '/data",
 	  .means = { HIGH(SHM) },
@@ -58,8 +58,8 @@ const struct signature space_signatures[] = {
 	  .unless = SAYS_OTHER_ERRNO "|is enough|" SAYS_ENOMEM,
 	  .means = { HIGH(SHM) },
 	  .why = "a segment in /dev/shm could not be given its size" },
-	{ .says = "unable to initialize shared memory key|failed to increase the shared memory "
-	          "pool",
+	{ .says = "unable to initialize shared memory key|"
+	          "failed to increase the shared memory pool",
 	  .unless = SAYS_OTHER_ERRNO "|" SAYS_EMFILE "|" SAYS_ENOMEM,
 	  .means = { HIGH(SHM) },
 	  .why = "Triton's Python backend keeps a region in /dev/shm for each model instance" },
@@ -71,8 +71,8 @@ const struct signature space_signatures[] = {
 	  .means = { MEDIUM(SHM), LOW(HOST_MEMORY) },
 	  .why = "UCX's posix transport allocates in /dev/shm, and calls a full one out of "
 	         "memory" },
-	{ .says = "error while creating shared memory segment|could not resize shared memory "
-	          "segment",
+	{ .says = "error while creating shared memory segment|"
+	          "could not resize shared memory segment",
 	  .unless = SAYS_OTHER_ERRNO "|" SAYS_EMFILE "|" SAYS_ENOMEM "|interrupted system call",
 	  .traits = TRAIT_VAGUE,
 	  .means = { MEDIUM(SHM) },
@@ -84,6 +84,9 @@ const struct signature space_signatures[] = {
 	  .unless = SAYS_OTHER_ERRNO,
 	  .means = { MEDIUM(SHM), LOW(DISK) },
 	  .why = "MPI could not make the file behind its shared memory, normally in /dev/shm" },
+	{ .says = "ora-00845|memory_target not supported",
+	  .means = { MEDIUM(SHM) },
+	  .why = "Oracle keeps MEMORY_TARGET in /dev/shm, which must be at least as large" },
 	{ .says = "instead of /dev/shm|/dev/shm has only|less than 64mb of free space in temporary",
 	  .traits = TRAIT_WARNING,
 	  .means = { MEDIUM(SHM) },
@@ -99,6 +102,12 @@ const struct signature space_signatures[] = {
 	{ .says = "out of shared memory|max_locks_per_transaction|max_pred_locks_per",
 	  .unless = "dataloader|workers|/dev/shm",
 	  .why = "PostgreSQL's lock table is full, not /dev/shm: raise max_locks_per_transaction" },
+	{ .says = "shmem allocation limit is set to the default",
+	  .traits = TRAIT_WARNING,
+	  .why = "NVIDIA's images print this at every start with a 64M /dev/shm, needed or not" },
+	{ .says = "unable to open shared memory object",
+	  .with = "no such file|permission denied|read-only file system",
+	  .why = "the segment was removed, or /dev/shm is not writable; its size is not at fault" },
 	{ .says = "out of resource: shared memory|uses too much shared data|too much shared memory",
 	  .why = "a GPU kernel wants more on-chip shared memory than the GPU has, which is not "
 	         "/dev/shm: use smaller blocks or fewer stages" },
