@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "cmd/explain_container.h"
 #include "cmd/verbs.h"
 #include "diagnose/verdict_show.h"
 #include "util/cleanup.h"
@@ -16,6 +17,8 @@ static int scan_file(struct scan *scan, const char *path, struct error *err)
 
 	if (!is_stdin && file < 0)
 		return error_set(err, errno, "%s", path);
+	if (!path && isatty(STDIN_FILENO))
+		fputs("shmrun: paste the log, then press Ctrl-D\n", stderr);
 	while ((got = read(is_stdin ? STDIN_FILENO : file, bytes, sizeof(bytes))) > 0)
 		scan_feed(scan, bytes, (size_t)got);
 	return got < 0 ? error_set(err, errno, "%s", is_stdin ? "stdin" : path) : 0;
@@ -23,17 +26,32 @@ static int scan_file(struct scan *scan, const char *path, struct error *err)
 
 int cmd_explain(const struct options *options, struct error *err)
 {
-	cleanup_scan struct scan *scan = scan_new();
+	if (options->container && options->arg_count)
+		return error_set(err, 0, "give a FILE or --container, not both");
+	if (options->engine && !options->container)
+		return error_set(err, 0, "--engine goes with --container");
 
-	if (scan_file(scan, options->args[0], err) < 0)
+	cleanup_scan struct scan *scan = scan_new();
+	struct job_facts facts = { 0 };
+
+	if (options->container ? explain_gather(options, scan, &facts, err) < 0
+	                       : scan_file(scan, options->args[0], err) < 0)
 		return -1;
 
 	struct verdict verdict = verdict_from_log(scan);
-	cleanup_json struct json *json = verdict_json(&verdict);
 
-	if (options->json)
+	if (options->container)
+		job_facts_settle(&facts, &verdict);
+	if (options->json) {
+		cleanup_json struct json *json = verdict_json(&verdict);
+
+		if (options->container)
+			explain_add_state(json, &facts);
 		json_print(stdout, json, JSON_INDENTED);
-	else
-		verdict_print(stdout, &verdict, "");
+		return 0;
+	}
+	if (options->container)
+		explain_print_state(stdout, &facts);
+	verdict_print(stdout, &verdict, "");
 	return 0;
 }

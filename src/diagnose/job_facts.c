@@ -1,0 +1,189 @@
+#include "diagnose/job_facts.h"
+
+#include <signal.h>
+#include <sys/param.h>
+
+#include "core/request.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+enum {
+	/* Samples miss the very peak, and a failed allocation is not counted in it. */
+	REACHED_PERCENT = 90,
+	SIGNAL_STATUS = 128
+};
+
+static const struct measure {
+	const char *limit; /* or NULL if there is none to know */
+	struct size_text (*show)(uint64_t amount);
+} measures[CAUSE_COUNT] = {
+	[CAUSE_SHM] = { "/dev/shm", size_show },
+	[CAUSE_NOFILE] = { "the soft nofile", count_show },
+	[CAUSE_MAP_COUNT] = { "vm.max_map_count", count_show },
+	[CAUSE_MEMLOCK] = { "memlock", size_show },
+	[CAUSE_CGROUP_OOM] = { "the container's memory", size_show },
+	[CAUSE_HOST_MEMORY] = { "the host's RAM", size_show },
+};
+
+static bool is_limited(const struct job_facts *facts, enum cause cause)
+{
+	return facts->limit[cause] && facts->limit[cause] != UNLIMITED;
+}
+
+/* A limit above the host's RAM is never the one that is reached. */
+static bool has_memory_limit(const struct job_facts *facts)
+{
+	uint64_t ram = facts->limit[CAUSE_HOST_MEMORY];
+
+	return is_limited(facts, CAUSE_CGROUP_OOM) &&
+	       (!ram || facts->limit[CAUSE_CGROUP_OOM] < ram);
+}
+
+static bool is_reached(const struct job_facts *facts, enum cause cause)
+{
+	return is_limited(facts, cause) && facts->peak[cause] &&
+	       facts->peak[cause] >= size_percent(facts->limit[cause], REACHED_PERCENT);
+}
+
+static void cap(struct verdict *verdict, enum cause cause, enum confidence most)
+{
+	struct suspect *suspect = verdict_find(verdict, cause);
+
+	if (suspect && suspect->confidence < CONFIDENCE_HIGH)
+		suspect->confidence = MIN(suspect->confidence, most);
+}
+
+static void offer_status(struct verdict *verdict, int status, enum cause cause,
+                         enum confidence confidence)
+{
+	bool killed = status == SIGNAL_STATUS + SIGKILL;
+	struct suspect suspect = {
+		.cause = cause,
+		.confidence = confidence,
+		.traits = TRAIT_VAGUE | TRAIT_AFTERMATH | (killed ? TRAIT_KILL : 0),
+		.why = killed ? "SIGKILL comes from the OOM killer, or from a request to stop"
+		              : "SIGBUS means that a mapped file could not supply a page",
+	};
+
+	TEXT_SET(suspect.evidence, "exit status %d", status);
+	if (!verdict_find(verdict, cause))
+		verdict_offer(verdict, &suspect);
+}
+
+static void settle_exit_status(const struct job_facts *facts, struct verdict *verdict)
+{
+	int status = facts->exit_status;
+
+	if (verdict->count && verdict->suspects[0].confidence == CONFIDENCE_HIGH)
+		return;
+	if (status == SIGNAL_STATUS + SIGBUS) {
+		offer_status(verdict, status, CAUSE_SHM, CONFIDENCE_MEDIUM);
+		offer_status(verdict, status, CAUSE_DISK, CONFIDENCE_LOW);
+	} else if (status == SIGNAL_STATUS + SIGKILL && facts->oom != OOM_KILLED) {
+		if (facts->oom == OOM_UNKNOWN && has_memory_limit(facts))
+			offer_status(verdict, status, CAUSE_CGROUP_OOM, CONFIDENCE_MEDIUM);
+		offer_status(verdict, status, CAUSE_HOST_MEMORY, CONFIDENCE_LOW);
+	}
+}
+
+static void settle_oom(const struct job_facts *facts, struct verdict *verdict)
+{
+	bool limited = has_memory_limit(facts);
+	struct suspect kill = {
+		.cause = limited ? CAUSE_CGROUP_OOM : CAUSE_HOST_MEMORY,
+		.confidence = limited ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
+		.place = -2,
+		.evidence = "the kernel's OOM killer ended a process in the container",
+		.why = limited ? "it has a memory limit, and /dev/shm counts against that"
+		               : "it has no memory limit that it could have reached first",
+	};
+
+	for (size_t i = 0; i < verdict->count; i++) {
+		struct suspect *suspect = &verdict->suspects[i];
+
+		if ((suspect->traits & TRAIT_KILL) && facts->oom >= OOM_NONE)
+			suspect->confidence = CONFIDENCE_NONE;
+	}
+	if (facts->oom == OOM_KILLED)
+		verdict_offer(verdict, &kill);
+	else if (limited && verdict_find(verdict, CAUSE_CGROUP_OOM) &&
+	         (verdict_find(verdict, CAUSE_CGROUP_OOM)->traits & TRAIT_KILL))
+		cap(verdict, CAUSE_HOST_MEMORY, CONFIDENCE_LOW);
+}
+
+static void settle_peak(const struct job_facts *facts, struct verdict *verdict, enum cause cause)
+{
+	struct suspect *known = verdict_find(verdict, cause);
+	struct suspect full = { .cause = cause,
+		                .confidence = CONFIDENCE_MEDIUM,
+		                .traits = TRAIT_VAGUE,
+		                .why = "an exhausted limit may only hang a job, or fail it with "
+		                       "another message" };
+
+	if (known && known->confidence >= CONFIDENCE_MEDIUM && !(known->traits & TRAIT_WARNING)) {
+		known->confidence = CONFIDENCE_HIGH;
+	} else if (facts->running || facts->exit_status) {
+		TEXT_SET(full.evidence, "%s in use, of %s",
+		         measures[cause].show(facts->peak[cause]).text,
+		         measures[cause].show(facts->limit[cause]).text);
+		verdict_offer(verdict, &full);
+	}
+}
+
+static void settle_limits(const struct job_facts *facts, struct verdict *verdict)
+{
+	struct suspect *shm = verdict_find(verdict, CAUSE_SHM);
+	struct suspect *maps = verdict_find(verdict, CAUSE_MAP_COUNT);
+
+	if (shm && shm_size_is_default(facts->limit[CAUSE_SHM]))
+		shm->place = -1;
+	/* Short of strict accounting, only the map count refuses a mapping of a shared file. */
+	if (maps && (maps->traits & TRAIT_SHARED_MAPPING) && facts->overcommits)
+		maps->confidence = CONFIDENCE_HIGH;
+	if (facts->limit[CAUSE_MEMLOCK] == UNLIMITED)
+		cap(verdict, CAUSE_MEMLOCK, CONFIDENCE_NONE);
+	if (facts->limit[CAUSE_CGROUP_OOM] && !has_memory_limit(facts))
+		cap(verdict, CAUSE_CGROUP_OOM, CONFIDENCE_NONE);
+}
+
+/* Once one cause is certain, the other readings of its line are wrong. */
+static void drop_rivals(struct verdict *verdict)
+{
+	const struct suspect *first = &verdict->suspects[0];
+
+	for (size_t i = 1; i < verdict->count && first->confidence == CONFIDENCE_HIGH; i++) {
+		struct suspect *other = &verdict->suspects[i];
+
+		if (other->why == first->why || (other->traits & TRAIT_AFTERMATH))
+			other->confidence = CONFIDENCE_NONE;
+	}
+}
+
+static void describe_limit(const struct job_facts *facts, struct suspect *suspect)
+{
+	const struct measure *measure = &measures[suspect->cause];
+	uint64_t limit = facts->limit[suspect->cause], peak = facts->peak[suspect->cause];
+
+	if (!measure->limit || !limit)
+		return;
+	TEXT_SET(suspect->fact, "%s is %s", measure->limit, measure->show(limit).text);
+	if (peak)
+		TEXT_APPEND(suspect->fact, "; %s was seen in use", measure->show(peak).text);
+}
+
+void job_facts_settle(const struct job_facts *facts, struct verdict *verdict)
+{
+	static const enum cause sampled[] = { CAUSE_SHM, CAUSE_NOFILE, CAUSE_MAP_COUNT };
+
+	settle_exit_status(facts, verdict);
+	settle_oom(facts, verdict);
+	settle_limits(facts, verdict);
+	for (size_t i = 0; i < ARRAY_SIZE(sampled); i++)
+		if (is_reached(facts, sampled[i]))
+			settle_peak(facts, verdict, sampled[i]);
+	verdict_rank(verdict);
+	drop_rivals(verdict);
+	verdict_rank(verdict);
+	for (size_t i = 0; i < verdict->count; i++)
+		describe_limit(facts, &verdict->suspects[i]);
+}

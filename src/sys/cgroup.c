@@ -1,0 +1,156 @@
+#include "sys/cgroup.h"
+
+#include <glob.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "sys/file.h"
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+enum {
+	DEPTH_MOST = 8 /* a container that may make cgroups chooses how deep they go */
+};
+
+/* Version 1 shows no limit as a number just under 2^63. */
+#define LIMIT_MOST (UINT64_C(1) << 62)
+
+static const struct layout {
+	const char *usage, *limit, *events;              /* files */
+	const char *active_file, *inactive_file, *shmem; /* keys of memory.stat */
+} layouts[] = {
+	{ "memory.usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control",
+	  "total_active_file", "total_inactive_file", "total_shmem" },
+	{ "memory.current", "memory.max", "memory.events", "active_file", "inactive_file",
+	  "shmem" },
+};
+
+struct cgroup cgroup_locate(const char *mount, const char *table, const char *id)
+{
+	struct cgroup cgroup = { 0 };
+	cleanup_strv struct strv lines = { 0 };
+	const char *v1 = NULL, *v2 = NULL;
+
+	strv_split(&lines, table ? table : "", "\n");
+	strv_foreach(line, &lines) {
+		v1 = v1 ? v1 : text_after(strchr(line, ':'), ":memory:");
+		v2 = v2 ? v2 : text_after(line, "0::");
+	}
+
+	const char *path = v1 ? v1 : v2;
+
+	/* A cgroup outside this process's cgroup namespace cannot be reached. */
+	if (!path || text_after(path, "/.."))
+		return cgroup;
+
+	/* The container's first process may have moved to a cgroup below the container's. */
+	const char *name = *id ? strstr(path, id) : NULL;
+	size_t length = name ? (size_t)(strchrnul(name, '/') - path) : strlen(path);
+
+	cgroup.is_v2 = !v1;
+	cgroup.is_own = name;
+	TEXT_SET(cgroup.path, "%s%s", mount, v1 ? "/memory" : "");
+	cgroup.root_length = strlen(cgroup.path);
+	TEXT_APPEND(cgroup.path, "%.*s", (int)length, path);
+	return cgroup;
+}
+
+static char *read_in(const char *directory, const char *name)
+{
+	cleanup_free char *path = text_new("%s/%s", directory, name);
+	struct error ignored;
+
+	return file_read(path, 16 * MIB, NULL, &ignored);
+}
+
+/* Finds "key N" at the start of a line. text may be NULL. */
+static bool find_count(const char *text, const char *key, uint64_t *count)
+{
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		const char *rest = text_after(line += *line == '\n', key);
+
+		if (rest && *rest == ' ') {
+			*count = strtoull(rest, NULL, 10);
+			return true;
+		}
+	}
+	return false;
+}
+
+static uint64_t lowest_limit(const struct cgroup *cgroup, const char *file)
+{
+	cleanup_free char *directory = must(strdup(cgroup->path));
+	uint64_t lowest = UNLIMITED, limit;
+
+	for (;;) {
+		cleanup_free char *text = read_in(directory, file);
+		char *slash = strrchr(directory + cgroup->root_length, '/');
+
+		if (text && count_parse(text_trim(text), &limit) && limit < LIMIT_MOST)
+			lowest = MIN(lowest, limit);
+		if (!slash)
+			return lowest;
+		*slash = '\0';
+	}
+}
+
+bool cgroup_read_memory(const struct cgroup *cgroup, struct cgroup_memory *memory)
+{
+	const struct layout *layout = &layouts[cgroup->is_v2];
+	cleanup_free char *usage = *cgroup->path ? read_in(cgroup->path, layout->usage) : NULL;
+	uint64_t total, active = 0, inactive = 0;
+
+	if (!usage || !count_parse(text_trim(usage), &total))
+		return false;
+
+	cleanup_free char *statistics = read_in(cgroup->path, "memory.stat");
+	cleanup_free char *events = read_in(cgroup->path, layout->events);
+
+	*memory = (struct cgroup_memory){ .limit = lowest_limit(cgroup, layout->limit) };
+	find_count(statistics, layout->active_file, &active);
+	find_count(statistics, layout->inactive_file, &inactive);
+	find_count(statistics, layout->shmem, &memory->shmem);
+	memory->used = total - MIN(total, active + inactive);
+	/* The last file to be read shows that the cgroup lasted through the others. */
+	return find_count(events, "oom_kill", &memory->oom_kills) || events;
+}
+
+/* Escapes what glob would expand; systemd's names have backslashes. */
+static char *glob_literal(const char *path)
+{
+	char *pattern = must(calloc(2, strlen(path) + 1));
+
+	for (char *out = pattern; *path; *out++ = *path++)
+		if (strchr("\\*?[", *path))
+			*out++ = '\\';
+	return pattern;
+}
+
+void cgroup_processes(const struct cgroup *cgroup, struct strv *pids)
+{
+	cleanup_free char *directory = glob_literal(cgroup->path);
+	char levels[2 * DEPTH_MOST + 1] = "";
+	size_t found = 1;
+
+	for (int depth = 0; depth < DEPTH_MOST && found; depth++) {
+		cleanup_free char *pattern = text_new("%s%s/", directory, levels);
+		glob_t groups = { 0 };
+
+		glob(pattern, GLOB_NOSORT | GLOB_ONLYDIR, NULL, &groups);
+		for (found = 0; found < groups.gl_pathc; found++) {
+			cleanup_free char *text = read_in(groups.gl_pathv[found], "cgroup.procs");
+
+			strv_split(pids, text ? text : "", "\n");
+		}
+		globfree(&groups);
+		TEXT_APPEND(levels, "/*");
+	}
+}
+
+bool cgroup_host_oom_kills(uint64_t *count)
+{
+	cleanup_free char *text = read_in("/proc", "vmstat");
+
+	return find_count(text, "oom_kill", count);
+}

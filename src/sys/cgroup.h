@@ -1,0 +1,37 @@
+/* A container's memory cgroup, under version 1 or 2. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/strv.h"
+
+#define CGROUP_MOUNT "/sys/fs/cgroup"
+
+struct cgroup {
+	char path[PATH_MAX]; /* its directory, or empty */
+	size_t root_length;  /* of the part of path that is the hierarchy's root */
+	bool is_v2;
+	bool is_own; /* made for the container, so it holds just its processes */
+};
+
+struct cgroup_memory {
+	uint64_t used;  /* without the file cache, which the kernel gives up before it kills */
+	uint64_t limit; /* the lowest of its own and its ancestors', or UNLIMITED */
+	uint64_t shmem; /* the part of used that is in /dev/shm or another tmpfs */
+	uint64_t oom_kills;
+};
+
+/* table is the text of /proc/PID/cgroup, or NULL; id is the container's, or empty. */
+struct cgroup cgroup_locate(const char *mount, const char *table, const char *id);
+
+/* Returns false if the cgroup is gone, or has no memory controller. */
+bool cgroup_read_memory(const struct cgroup *cgroup, struct cgroup_memory *memory);
+
+/* Adds the pids in it and below it. */
+void cgroup_processes(const struct cgroup *cgroup, struct strv *pids);
+
+/* How many processes the OOM killer has ended on this host. Returns false before Linux 4.13. */
+bool cgroup_host_oom_kills(uint64_t *count);

@@ -1,0 +1,202 @@
+#include "sys/usage.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "sys/contained.h"
+#include "sys/file.h"
+#include "sys/host.h"
+#include "sys/process.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+/* A link in the image would be followed from the host's root, so none is followed. */
+static int open_shm(pid_t pid)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	cleanup_free char *path = text_new("/proc/%d/root/dev", pid);
+	cleanup_close int dev = open(path, flags);
+
+	return dev < 0 ? -1 : openat(dev, "shm", flags);
+}
+
+struct usage usage_open(pid_t pid, const char *id)
+{
+	cleanup_free char *table = process_read(pid, "cgroup");
+	struct usage usage = { .pid = pid, .shm_fd = -1 };
+	struct stat hosts;
+	dev_t device;
+
+	usage.cgroup = cgroup_locate(CGROUP_MOUNT, table, id);
+	usage.has_shm = contained_shm(pid, &device, &usage.of[METER_SHM].limit);
+	if (usage.has_shm) {
+		usage.shm_is_hosts = stat("/dev/shm", &hosts) == 0 && hosts.st_dev == device;
+		usage.shm_fd =
+			usage.shm_is_hosts ? open("/dev/shm", O_PATH | O_CLOEXEC) : open_shm(pid);
+	}
+	return usage;
+}
+
+void usage_close(struct usage *usage)
+{
+	close_descriptor(&usage->shm_fd);
+	usage->shm_fd = -1;
+}
+
+static void read_shm(struct usage *usage, struct gauge *gauge)
+{
+	struct statvfs status;
+
+	/* A tmpfs with no size counts no blocks. */
+	gauge->known =
+		usage->shm_fd >= 0 && fstatvfs(usage->shm_fd, &status) == 0 && status.f_blocks;
+	if (gauge->known) {
+		gauge->limit = (uint64_t)status.f_blocks * status.f_frsize;
+		gauge->used = gauge->limit - (uint64_t)status.f_bfree * status.f_frsize;
+	}
+}
+
+static void read_memory(struct usage *usage, struct gauge *gauge)
+{
+	struct cgroup_memory memory;
+
+	/* Another's cgroup matters only if it has a limit, which then holds for this process too.
+	 */
+	gauge->known = cgroup_read_memory(&usage->cgroup, &memory) &&
+	               (usage->cgroup.is_own || memory.limit != UNLIMITED);
+	if (gauge->known) {
+		gauge->used = memory.used;
+		gauge->limit = memory.limit;
+		usage->shmem = memory.shmem;
+		usage->oom_kills = memory.oom_kills;
+	}
+}
+
+static void add_children(struct strv *pids, const char *parent)
+{
+	cleanup_free char *pattern = text_new("/proc/%s/task/*/children", parent);
+	glob_t lists = { 0 };
+	struct error ignored;
+
+	glob(pattern, GLOB_NOSORT, NULL, &lists);
+	for (size_t i = 0; i < lists.gl_pathc; i++) {
+		cleanup_free char *text = file_read(lists.gl_pathv[i], MIB, NULL, &ignored);
+
+		strv_split(pids, text ? text : "", " \n");
+	}
+	globfree(&lists);
+}
+
+static struct strv list_processes(const struct usage *usage)
+{
+	struct strv pids = { 0 };
+
+	if (usage->cgroup.is_own)
+		cgroup_processes(&usage->cgroup, &pids);
+	if (pids.count)
+		return pids;
+	strv_take(&pids, text_new("%d", usage->pid));
+	for (size_t i = 0; i < pids.count; i++)
+		add_children(&pids, pids.items[i]);
+	return pids;
+}
+
+static struct gauge count_descriptors(pid_t pid)
+{
+	cleanup_free char *path = text_new("/proc/%d/fd", pid);
+	struct gauge gauge = { .pid = pid };
+	struct process_limit limit;
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !process_get_limit(pid, RLIMIT_NOFILE, &limit))
+		return gauge;
+	gauge.limit = limit.soft;
+	/* Since Linux 6.2 the directory's size is the count, and any user may see it. */
+	gauge.used = (uint64_t)status.st_size;
+
+	DIR *directory = gauge.used ? NULL : opendir(path);
+
+	gauge.known = gauge.used || directory;
+	if (!directory)
+		return gauge;
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		gauge.used += entry->d_name[0] != '.';
+	closedir(directory);
+	return gauge;
+}
+
+static struct gauge count_mappings(pid_t pid)
+{
+	cleanup_free char *path = text_new("/proc/%d/maps", pid);
+	cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct gauge gauge = { .pid = pid, .known = fd >= 0, .limit = UNLIMITED };
+	char text[16 << 10];
+
+	for (ssize_t got; fd >= 0 && (got = read(fd, text, sizeof(text))) > 0;)
+		for (const char *at = text; (at = memchr(at, '\n', (size_t)(text + got - at)));
+		     at++)
+			gauge.used++;
+	return gauge;
+}
+
+static double fullness(const struct gauge *gauge)
+{
+	return gauge->known && gauge->limit ? (double)gauge->used / (double)gauge->limit : -1;
+}
+
+static void read_worst_process(const struct usage *usage, struct gauge *worst,
+                               struct gauge (*count)(pid_t pid))
+{
+	cleanup_strv struct strv pids = list_processes(usage);
+	uint64_t pid;
+
+	worst->known = false;
+	strv_foreach(text, &pids) {
+		/* A process in another PID namespace is listed as 0. */
+		if (!count_parse(text, &pid) || !pid)
+			continue;
+
+		struct gauge gauge = count((pid_t)pid);
+
+		if (fullness(&gauge) > fullness(worst) || (!worst->limit && gauge.limit))
+			*worst = gauge;
+	}
+}
+
+void usage_read(struct usage *usage, enum meter meter)
+{
+	struct gauge *gauge = &usage->of[meter];
+
+	if (meter == METER_SHM) {
+		read_shm(usage, gauge);
+	} else if (meter == METER_MEMORY) {
+		read_memory(usage, gauge);
+	} else if (meter == METER_NOFILE) {
+		read_worst_process(usage, gauge, count_descriptors);
+	} else {
+		gauge->limit = 0;
+		read_worst_process(usage, gauge, count_mappings);
+		gauge->limit = host_map_count();
+	}
+}
+
+void usage_read_all(struct usage *usage)
+{
+	for (enum meter meter = 0; meter < METER_COUNT; meter++)
+		usage_read(usage, meter);
+}
+
+bool gauge_is_near(const struct gauge *gauge)
+{
+	return fullness(gauge) * 100 >= NEAR_PERCENT;
+}
+
+struct size_text meter_show(enum meter meter, uint64_t amount)
+{
+	return meter == METER_SHM || meter == METER_MEMORY ? size_show(amount) : count_show(amount);
+}

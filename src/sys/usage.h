@@ -1,0 +1,50 @@
+/* Measures a running container's use of each limit, from outside it. */
+#pragma once
+
+#include "sys/cgroup.h"
+#include "util/size.h"
+
+enum meter {
+	METER_SHM,
+	METER_NOFILE,
+	METER_MAPS,
+	METER_MEMORY,
+	METER_COUNT
+};
+
+enum {
+	NEAR_PERCENT = 80
+};
+
+struct gauge {
+	bool known; /* whether used is */
+	uint64_t used;
+	uint64_t limit; /* 0 if unknown, or UNLIMITED */
+	pid_t pid;      /* for a limit on each process, the one that is nearest to it */
+};
+
+struct usage {
+	struct gauge of[METER_COUNT];
+	bool has_shm, shm_is_hosts;
+	uint64_t shmem, oom_kills; /* as in struct cgroup_memory; known if the memory is */
+
+	pid_t pid;
+	int shm_fd; /* keeps the tmpfs alive, so that what a job left there can be read after it */
+	struct cgroup cgroup;
+};
+
+#define cleanup_usage __attribute__((cleanup(usage_close)))
+#define USAGE_NONE ((struct usage){ .shm_fd = -1 })
+
+/* Finds what there is to measure. id is the container's, or empty for a bare process. */
+struct usage usage_open(pid_t pid, const char *id);
+void usage_close(struct usage *usage);
+
+/* Measures afresh. What this user may not read, or is gone, is left not known. */
+void usage_read(struct usage *usage, enum meter meter);
+void usage_read_all(struct usage *usage);
+
+bool gauge_is_near(const struct gauge *gauge);
+
+/* Shows an amount as a size or as a count, as suits the meter. */
+struct size_text meter_show(enum meter meter, uint64_t amount);

@@ -1,0 +1,229 @@
+/* The scanner's streaming, how facts settle a verdict, trends, and both versions of cgroups. */
+#include <check.h>
+#include <ftw.h>
+#include <string.h>
+
+#include "diagnose/job_facts.h"
+#include "diagnose/lines.h"
+#include "diagnose/trend.h"
+#include "sys/cgroup.h"
+#include "sys/file.h"
+#include "util/cleanup.h"
+#include "util/size.h"
+#include "util/text.h"
+
+#define ENOSPC_LOG "OSError: [Errno 28] No space left on device"
+#define MMAP_LOG "unable to mmap 80 bytes from file </torch_1_2>: Cannot allocate memory (12)"
+#define KILLED_LOG "DataLoader worker (pid 7) is killed by signal: Killed."
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static struct verdict judge(const char *log, size_t piece)
+{
+	cleanup_scan struct scan *scan = scan_new();
+
+	for (size_t length; (length = strnlen(log, piece)); log += length)
+		scan_feed(scan, log, length);
+	return verdict_from_log(scan);
+}
+
+START_TEST(log_may_be_cut_anywhere)
+{
+	struct verdict verdict =
+		judge("a\r\n{\"log\":\"x\\n\\u001b[31mToo many\\u0020open \x1b[0mfiles\\n\"}",
+	              (size_t)_i);
+
+	ck_assert_uint_eq(verdict.count, 1);
+	ck_assert_uint_eq(verdict.suspects[0].line, 2);
+	ck_assert_str_eq(verdict.suspects[0].evidence, "Too many open files");
+}
+END_TEST
+
+/* The word that makes it a lookalike must stay with the message, wherever a window ends. */
+START_TEST(long_line_keeps_context)
+{
+	int width = LINE_WINDOW - 2 * LINE_MARGIN - 100 + _i * 101;
+	cleanup_free char *log =
+		text_new("%*s inotify %*s%*s", width, "", 500, ENOSPC_LOG, LINE_WINDOW, "");
+	struct verdict verdict = judge(log, 4096);
+
+	ck_assert_uint_eq(verdict.count, 0);
+	ck_assert_uint_eq(verdict.lookalike_count, 1);
+}
+END_TEST
+
+/* Candidates go from likeliest to least, and a sure one has no rivals. */
+START_TEST(every_signature_is_well_formed)
+{
+	cleanup_scan struct scan *scan = scan_new();
+	size_t count;
+	const struct finding *all = scan_finish(scan, &count);
+
+	ck_assert_uint_gt(count, 0);
+	for (size_t i = 0; i < count; i++) {
+		const struct signature *row = all[i].signature;
+
+		ck_assert_ptr_nonnull(row->why);
+		ck_assert_msg(!text_ends_with(row->says, "|"), "%s", row->why);
+		for (size_t j = 1; j < CANDIDATES_MOST; j++) {
+			ck_assert_msg(row->means[j].confidence <= row->means[j - 1].confidence,
+			              "%s", row->why);
+			ck_assert_msg(row->means[0].confidence < CONFIDENCE_HIGH ||
+			                      !row->means[j].confidence,
+			              "%s", row->why);
+		}
+	}
+}
+END_TEST
+
+#define MEMORY(bytes) .limit = { [CAUSE_CGROUP_OOM] = (bytes), [CAUSE_HOST_MEMORY] = 64 * GIB }
+#define SHM(size, used) .limit[CAUSE_SHM] = (size), .peak[CAUSE_SHM] = (used)
+
+static const struct {
+	const char *log;
+	struct job_facts facts;
+	const char *ranking;
+} settlements[] = {
+	{ ENOSPC_LOG, { 0 }, "disk:medium shm:medium" },
+	{ ENOSPC_LOG, { SHM(64 * MIB, 0) }, "shm:medium disk:medium" },
+	{ ENOSPC_LOG, { SHM(8 * GIB, 8 * GIB) }, "shm:high" },
+	{ ENOSPC_LOG, { SHM(8 * GIB, MIB) }, "disk:medium shm:medium" },
+	{ "", { .running = true, SHM(GIB, GIB) }, "shm:medium" },
+	{ "", { SHM(GIB, GIB) }, "" },
+	{ "", { .exit_status = 135 }, "shm:medium disk:low" },
+	{ MMAP_LOG, { .overcommits = true }, "max_map_count:high" },
+	{ MMAP_LOG, { 0 }, "max_map_count:medium host_memory:low" },
+	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(GIB) }, "cgroup_oom:high" },
+	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(UNLIMITED) }, "host_memory:medium" },
+	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(128 * GIB) }, "host_memory:medium" },
+	{ KILLED_LOG, { .oom = OOM_UNKNOWN, MEMORY(GIB) }, "cgroup_oom:medium host_memory:low" },
+	{ KILLED_LOG, { .oom = OOM_NONE, MEMORY(GIB) }, "" },
+	{ "", { .exit_status = 137, .oom = OOM_UNREPORTED, MEMORY(GIB) }, "host_memory:low" },
+	{ "", { .exit_status = 137, .oom = OOM_NONE, MEMORY(GIB) }, "" },
+	{ "mlock: Cannot allocate memory",
+	  { .limit[CAUSE_MEMLOCK] = UNLIMITED },
+	  "host_memory:low" },
+};
+
+START_TEST(facts_settle_a_verdict)
+{
+	struct verdict verdict = judge(settlements[_i].log, 4096);
+	char ranking[200] = "";
+
+	job_facts_settle(&settlements[_i].facts, &verdict);
+	for (size_t i = 0; i < verdict.count; i++)
+		TEXT_APPEND(ranking, "%s%s:%s", i ? " " : "",
+		            cause_specs[verdict.suspects[i].cause].name,
+		            confidence_name(verdict.suspects[i].confidence));
+	ck_assert_str_eq(ranking, settlements[_i].ranking);
+}
+END_TEST
+
+/* Each count starts at 100, and is sampled four times a second for half an hour. */
+static const struct {
+	uint64_t step, samples_per_step, top, swing;
+	bool climbs;
+} courses[] = {
+	{ .step = 5, .samples_per_step = 1, .top = UNLIMITED, .climbs = true },
+	{ .step = 1, .samples_per_step = 40, .top = UNLIMITED, .swing = 300, .climbs = true },
+	{ .step = 0, .samples_per_step = 1, .top = UNLIMITED, .swing = 300 },
+	{ .step = 100, .samples_per_step = 1, .top = 900 },
+	{ .step = 5000, .samples_per_step = 3000, .top = UNLIMITED },
+};
+
+START_TEST(only_a_steady_climb_is_a_trend)
+{
+	struct trend trend = { 0 };
+	struct trend_point from;
+	bool climbs = false;
+
+	for (uint64_t i = 0; i < 4 * 1800 && !climbs; i++) {
+		uint64_t rise = i / courses[_i].samples_per_step * courses[_i].step;
+		uint64_t value = 100 + (rise < courses[_i].top ? rise : courses[_i].top);
+		struct trend_point sample = { (double)i / 4, value + i % 3 * courses[_i].swing };
+
+		climbs = trend_add(&trend, sample, 40, &from);
+	}
+	ck_assert_int_eq(climbs, courses[_i].climbs);
+}
+END_TEST
+
+static const struct {
+	const char *table;
+	const char *files[8][2];
+} hierarchies[] = {
+	{ "5:cpu:/\n4:memory:/pod/" ID "/init\n0::/\n",
+	  { { "memory/pod/memory.limit_in_bytes", "5000\n" },
+	    { "memory/pod/" ID "/memory.limit_in_bytes", "9223372036854771712\n" },
+	    { "memory/pod/" ID "/memory.usage_in_bytes", "1000\n" },
+	    { "memory/pod/" ID "/memory.stat",
+	      "shmem 1\ntotal_shmem 50\ntotal_inactive_file 200\ntotal_active_file 100\n" },
+	    { "memory/pod/" ID "/memory.oom_control", "oom_kill_disable 0\noom_kill 2\n" },
+	    { "memory/pod/" ID "/cgroup.procs", "7\n" },
+	    { "memory/pod/" ID "/init/cgroup.procs", "8\n9\n" } } },
+	{ "0::/a\\x2db.slice/crio-" ID ".scope/container\n",
+	  { { "a\\x2db.slice/memory.max", "5000\n" },
+	    { "a\\x2db.slice/crio-" ID ".scope/memory.max", "max\n" },
+	    { "a\\x2db.slice/crio-" ID ".scope/memory.current", "1000\n" },
+	    { "a\\x2db.slice/crio-" ID ".scope/memory.stat",
+	      "shmem_thp 1\nshmem 50\ninactive_file 200\nactive_file 100\n" },
+	    { "a\\x2db.slice/crio-" ID ".scope/memory.events", "oom 3\noom_kill 2\n" },
+	    { "a\\x2db.slice/crio-" ID ".scope/container/cgroup.procs", "7\n8\n9\n" } } },
+};
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	return remove(path);
+}
+
+START_TEST(both_cgroup_versions_are_read)
+{
+	char mount[] = "cgroup-XXXXXX";
+	struct error err;
+	struct cgroup_memory memory;
+	cleanup_strv struct strv pids = { 0 };
+
+	ck_assert_ptr_nonnull(mkdtemp(mount));
+	for (const char *const(*file)[2] = hierarchies[_i].files; (*file)[0]; file++) {
+		cleanup_free char *path = text_new("%s/%s", mount, (*file)[0]);
+
+		ck_assert_int_eq(file_make_parents(path, 0700, &err), 0);
+		ck_assert_int_eq(file_replace(path, (*file)[1], 0600, FILE_VOLATILE, &err), 0);
+	}
+
+	struct cgroup cgroup = cgroup_locate(mount, hierarchies[_i].table, ID);
+	bool was_read = cgroup_read_memory(&cgroup, &memory);
+
+	cgroup_processes(&cgroup, &pids);
+	nftw(mount, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	ck_assert(was_read && cgroup.is_own);
+	ck_assert_uint_eq(memory.used, 700);
+	ck_assert_uint_eq(memory.limit, 5000);
+	ck_assert_uint_eq(memory.shmem, 50);
+	ck_assert_uint_eq(memory.oom_kills, 2);
+	ck_assert_uint_eq(pids.count, 3);
+	ck_assert(!cgroup_read_memory(&cgroup, &memory));
+}
+END_TEST
+
+int main(void)
+{
+	Suite *suite = suite_create("diagnose");
+	TCase *tests = tcase_create("diagnose");
+	SRunner *runner = srunner_create(suite);
+
+	tcase_set_timeout(tests, 0);
+	tcase_add_loop_test(tests, log_may_be_cut_anywhere, 1, 9);
+	tcase_add_loop_test(tests, long_line_keeps_context, 0, 24);
+	tcase_add_test(tests, every_signature_is_well_formed);
+	tcase_add_loop_test(tests, facts_settle_a_verdict, 0, ARRAY_SIZE(settlements));
+	tcase_add_loop_test(tests, only_a_steady_climb_is_a_trend, 0, ARRAY_SIZE(courses));
+	tcase_add_loop_test(tests, both_cgroup_versions_are_read, 0, ARRAY_SIZE(hierarchies));
+	suite_add_tcase(suite, tests);
+	srunner_run_all(runner, CK_ENV);
+
+	int failed = srunner_ntests_failed(runner);
+
+	srunner_free(runner);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
