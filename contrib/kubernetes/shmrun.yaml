@@ -22,6 +22,7 @@ data:
     memory_share = 50%
 
     [host]
+    engine = containerd ; as ENGINE below
     max_map_count = 1048576
 
     [rule system]

@@ -185,8 +185,9 @@ static bool find_item(const struct toml_file *file, const char *table, const cha
 {
 	cleanup_strv struct strv values = { 0 };
 
-	if (find_key(file, table, key, found))
-		toml_values(found, &values);
+	if (!find_key(file, table, key, found))
+		return false;
+	toml_values(found, &values);
 	return strv_has(&values, item);
 }
 
@@ -248,7 +249,7 @@ static void cut_item(struct toml_file *file, const struct toml *entry, const cha
 void toml_file_remove_item(struct toml_file *file, const char *table, const char *key,
                            const char *item)
 {
-	struct toml entry;
+	struct toml entry = { 0 };
 
 	while (find_item(file, table, key, item, &entry)) {
 		cleanup_strv struct strv values = { 0 };

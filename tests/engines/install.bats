@@ -10,7 +10,10 @@ setup() {
 }
 
 teardown() {
-	[[ ! ${SHMRUN_SANDBOX-} ]] || stop_docker
+	[[ ${SHMRUN_SANDBOX-} ]] || return 0
+	stop_docker
+	shmrun uninstall podman
+	rm -rf /etc/shmrun /etc/docker /etc/containerd /var/lib/shmrun
 }
 
 # limits ENGINE [FLAG...]: prints a container's shm in MiB and its soft nofile.
@@ -50,7 +53,6 @@ reload_docker() {
 	start_docker
 	default_runtime_is site
 	equal "$(limits docker -e SHMRUN_SHM=512M)" "64 1024"
-	rm /etc/docker/daemon.json
 }
 
 @test "docker: a flag that would clash with daemon.json is refused, and --config-file is followed" {
@@ -93,7 +95,6 @@ reload_docker() {
 	run -125 shmrun install containerd
 	contains "$output" "containerd refuses /etc/containerd/config.toml"
 	equal "$(ls /etc/containerd)" config.toml
-	rm /etc/containerd/config.toml
 }
 
 @test "containerd: the settings of an import survive, with the hook in effect" {
@@ -107,6 +108,4 @@ reload_docker() {
 	contains "$output" site-pause
 	contains "$output" /etc/containerd/shmrun-base-spec.json
 	contains "$output" io.containerd.runc.v2
-	shmrun uninstall containerd
-	rm -r /etc/containerd
 }

@@ -32,7 +32,10 @@ setup_file() {
 }
 
 teardown_file() {
+	[[ ${SHMRUN_SANDBOX-} ]] || return 0
 	stop_cluster
+	rm -rf /etc/shmrun /etc/containerd /var/lib/shmrun/containerd
+	findmnt -rn -S node-test -o TARGET | xargs -r umount -l
 }
 
 # pod NAMESPACE NAME [FILTER]: starts a trainer's pod, as the jq filter changes it.
@@ -64,6 +67,7 @@ spec_of() {
 }
 
 @test "install registers the hook, and doctor asks for the restart until it is done" {
+	rm -rf /etc/shmrun /var/log/shmrun
 	mkdir /etc/shmrun
 	echo "$POLICY" >/etc/shmrun/policy.conf
 	run -0 shmrun install containerd
@@ -128,7 +132,8 @@ spec_of() {
 @test "kube-apiserver accepts the manifests, and shmrun their policy" {
 	kubectl apply --validate=strict --warnings-as-errors -f "$CONTRIB/shmrun.yaml"
 	kubectl -n shmrun get configmap shmrun-policy -o 'jsonpath={.data.policy\.conf}' >"$CLUSTER/shipped.conf"
-	shmrun check "$CLUSTER/shipped.conf"
+	run -0 shmrun check "$CLUSTER/shipped.conf"
+	lacks "$output" warning
 }
 
 set_policy() {
@@ -156,8 +161,8 @@ installer() {
 
 @test "the DaemonSet's pod installs on the node, with the ConfigMap's policy" {
 	require patchelf
-	mount -t tmpfs sandbox /opt
-	mount -t tmpfs sandbox /usr/local/sbin
+	mount -t tmpfs node-test /opt
+	mount -t tmpfs node-test /usr/local/sbin
 	cat >/usr/local/sbin/systemctl <<-'EOF'
 		#!/bin/sh
 		echo "$*" >/run/systemctl.call
@@ -195,5 +200,4 @@ installer() {
 	[[ ! -e /opt/shmrun ]]
 	pod students restored
 	contains "$(report students restored)" "shm $((64 * MIB)) "
-	umount /opt /usr/local/sbin
 }
