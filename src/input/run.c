@@ -185,10 +185,10 @@ static void read_ipc(const struct strv *flags, struct request *request)
 		request->host_ipc_obstacle = "--pod";
 		shm_state_set_owner(shm, OWNER_OTHER, "it is the pod's; size that with pod create");
 	}
-	if (!ipc || !*ipc)
-		return;
-	request->host_ipc_obstacle = "the user's --ipc";
-	shm_state_set_owner(shm, ipc_mode_owner(ipc), "--ipc=%s", ipc);
+	if (ipc)
+		request->host_ipc_obstacle = "the user's --ipc";
+	if (ipc && *ipc)
+		shm_state_set_owner(shm, ipc_mode_owner(ipc), "--ipc=%s", ipc);
 }
 
 static void read_shm_size(const struct command *command, struct request *request)
