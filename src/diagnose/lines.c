@@ -7,6 +7,7 @@
 enum {
 	ESC = 0x1b,
 	DEL = 0x7f,
+	WORD = sizeof(uint64_t),
 	OVERLAP = 2 * LINE_MARGIN
 };
 
@@ -20,7 +21,7 @@ static void hand_over(struct lines *lines, size_t own_end)
 
 static void end_line(struct lines *lines)
 {
-	if (lines->length)
+	if (lines->length >= LINE_LEAST)
 		hand_over(lines, lines->length);
 	lines->length = lines->own_start = 0;
 }
@@ -110,21 +111,41 @@ static bool continue_escape(struct lines *lines, unsigned byte)
 	return meanings[byte];
 }
 
+static void take_newline(struct lines *lines)
+{
+	end_line(lines);
+	lines->in_json = false;
+	lines->newlines++;
+}
+
 static void take(struct lines *lines, unsigned byte)
 {
 	if (lines->escape && continue_escape(lines, byte))
 		return;
-	if (byte == '\\' && lines->in_json) {
-		lines->escape = ESCAPE_BEGUN;
-		return;
-	}
-	put(lines, byte);
-	if (byte == '{')
-		lines->in_json = true;
 	if (byte == '\n') {
-		lines->in_json = false;
-		lines->newlines++;
+		lines->terminal_code = CODE_NONE;
+		take_newline(lines);
+	} else if (byte == '\\' && lines->in_json) {
+		lines->escape = ESCAPE_BEGUN;
+	} else {
+		put(lines, byte);
+		lines->in_json |= byte == '{';
 	}
+}
+
+/* Tests eight bytes at once for a control code, a backslash or an opening brace. */
+static bool is_plain_word(const unsigned char *bytes)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+
+	/* Subtracting n from a byte below n sets its top bit. */
+	uint64_t borrows =
+		(word - ones * ' ') | ((word ^ ones * '\\') - ones) | ((word ^ ones * '{') - ones);
+
+	return !(borrows & ~word & ones * 0x80);
 }
 
 /* The fast path: does what take would for the bytes that change no state. Returns how many. */
@@ -136,7 +157,9 @@ static size_t take_plain(struct lines *lines, const unsigned char *bytes, size_t
 	size_t most = MIN(length, LINE_WINDOW - lines->length), at = 0;
 	char *out = lines->text + lines->length;
 
-	for (; at < most && !special[bytes[at]]; at++) {
+	for (; at + WORD <= most && is_plain_word(bytes + at); at += WORD, out += WORD)
+		memcpy(out, bytes + at, WORD);
+	for (most = MIN(most, at + 4 * WORD); at < most && !special[bytes[at]]; at++) {
 		unsigned char byte = bytes[at];
 
 		*out = (char)MAX(byte, ' ');
@@ -151,8 +174,11 @@ void lines_feed(struct lines *lines, const char *bytes, size_t length)
 	const unsigned char *at = (const unsigned char *)bytes, *end = at + length;
 
 	while (at < end) {
-		if (!lines->escape && !lines->terminal_code)
+		if (!lines->escape && !lines->terminal_code) {
+			for (; at < end && *at == '\n'; at++)
+				take_newline(lines);
 			at += take_plain(lines, at, (size_t)(end - at));
+		}
 		if (at < end)
 			take(lines, *at++);
 	}

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 enum {
+	LINE_LEAST = 4, /* a shorter line says nothing, and is dropped */
 	LINE_WINDOW = 32 << 10,
 	LINE_MARGIN = 1 << 10
 };
@@ -46,7 +47,7 @@ struct lines {
 	char text[LINE_WINDOW];
 };
 
-/* Calls the handler for each line that is not empty. bytes may be cut anywhere. */
+/* Calls the handler for each line. bytes may be cut anywhere. */
 void lines_feed(struct lines *lines, const char *bytes, size_t length);
 
 /* Hands over a last line that has no newline. */

@@ -18,19 +18,29 @@ enum {
 	SYMBOL_COUNT = 128
 };
 
-/* States and matches are numbered in 16 bits. 0 is the root, and the end of a list of matches. */
+/* Not a power of two, at which every symbol's column would compete for the same cache lines. */
 enum {
-	MOST = UINT16_MAX
+	STATES_MOST = 30000,
+	PHRASES_MOST = 8000
 };
 
+/* State 0 is the root, and phrase 0 ends a list of phrases. */
 struct matcher {
 	uint8_t symbols[256];
-	uint16_t state_count, match_count, line_start;
-	uint16_t first_match[MOST];
+	uint16_t state_count, phrase_count, line_start;
 	struct {
 		uint16_t term, next;
-	} matches[MOST];
-	uint16_t next[MOST][SYMBOL_COUNT]; /* rows that are never used cost no memory */
+	} phrases[PHRASES_MOST];
+	uint16_t first_phrase[STATES_MOST]; /* of those that end in the state */
+
+	/* By symbol first, so that a step's only wait is for one load. */
+	uint16_t next[SYMBOL_COUNT][STATES_MOST];
+
+	/* How far each phrase has been entered. */
+	struct cursor {
+		const char *rest;
+		uint16_t state;
+	} cursors[PHRASES_MOST];
 };
 
 struct matcher *matcher_new(void)
@@ -44,7 +54,7 @@ struct matcher *matcher_new(void)
 	for (unsigned byte = 0x80; byte <= 0xff; byte++)
 		matcher->symbols[byte] =
 			(uint8_t)(SYMBOL_NON_ASCII + byte % (SYMBOL_COUNT - SYMBOL_NON_ASCII));
-	matcher->state_count = matcher->match_count = 1;
+	matcher->state_count = matcher->phrase_count = 1;
 	return matcher;
 }
 
@@ -53,88 +63,108 @@ void matcher_free(struct matcher *matcher)
 	free(matcher);
 }
 
-static void add_phrase(struct matcher *matcher, const char *phrase, size_t length, size_t term)
-{
-	uint16_t state = 0;
-	uint8_t previous = SYMBOL_EDGE;
-
-	for (size_t i = 0; i < length; i++) {
-		uint8_t symbol = strchr("^$", phrase[i])
-		                         ? SYMBOL_EDGE
-		                         : matcher->symbols[(unsigned char)phrase[i]];
-
-		if (symbol == SYMBOL_GAP && previous == SYMBOL_GAP)
-			continue;
-		if (!matcher->next[state][symbol]) {
-			assert(matcher->state_count < MOST);
-			matcher->next[state][symbol] = matcher->state_count++;
-		}
-		state = matcher->next[state][symbol];
-		previous = symbol;
-	}
-	assert(state && matcher->match_count < MOST && term < MOST);
-	matcher->matches[matcher->match_count].term = (uint16_t)term;
-	matcher->matches[matcher->match_count].next = matcher->first_match[state];
-	matcher->first_match[state] = matcher->match_count++;
-}
-
 void matcher_add(struct matcher *matcher, const char *phrases, size_t term)
 {
-	while (phrases && *phrases) {
-		size_t length = strcspn(phrases, "|");
+	for (const char *at = phrases; at; at = strchr(at, '|')) {
+		at += *at == '|';
+		assert(*at && *at != '|' && matcher->phrase_count < PHRASES_MOST &&
+		       term <= UINT16_MAX);
+		matcher->phrases[matcher->phrase_count].term = (uint16_t)term;
+		matcher->cursors[matcher->phrase_count++].rest = at;
+	}
+}
 
-		add_phrase(matcher, phrases, length, term);
-		phrases += length + (phrases[length] == '|');
+static bool is_over(const char *rest)
+{
+	return !*rest || *rest == '|';
+}
+
+static uint8_t phrase_symbol(const struct matcher *matcher, char letter)
+{
+	return letter == '^' || letter == '$' ? SYMBOL_EDGE
+	                                      : matcher->symbols[(unsigned char)letter];
+}
+
+static void enter_symbol(struct matcher *matcher, uint16_t phrase)
+{
+	struct cursor *cursor = &matcher->cursors[phrase];
+	uint8_t symbol = phrase_symbol(matcher, *cursor->rest++);
+	uint16_t *next = &matcher->next[symbol][cursor->state];
+
+	while (symbol == SYMBOL_GAP && !is_over(cursor->rest) &&
+	       phrase_symbol(matcher, *cursor->rest) == SYMBOL_GAP)
+		cursor->rest++;
+	assert(matcher->state_count < STATES_MOST);
+	if (!*next)
+		*next = matcher->state_count++;
+	cursor->state = *next;
+	if (is_over(cursor->rest)) {
+		matcher->phrases[phrase].next = matcher->first_phrase[cursor->state];
+		matcher->first_phrase[cursor->state] = phrase;
+	}
+}
+
+/* One symbol of every phrase at a time, so that the shallow states, used most, lie together. */
+static void build_trie(struct matcher *matcher)
+{
+	for (bool more = true; more;) {
+		more = false;
+		for (uint16_t phrase = 1; phrase < matcher->phrase_count; phrase++) {
+			if (!is_over(matcher->cursors[phrase].rest)) {
+				enter_symbol(matcher, phrase);
+				more = true;
+			}
+		}
 	}
 }
 
 /* A state also matches whatever its longest suffix does. */
-static void inherit_matches(struct matcher *matcher, uint16_t state, uint16_t suffix)
+static void inherit_phrases(struct matcher *matcher, uint16_t state, uint16_t suffix)
 {
-	uint16_t *link = &matcher->first_match[state];
+	uint16_t *link = &matcher->first_phrase[state];
 
 	while (*link)
-		link = &matcher->matches[*link].next;
-	*link = matcher->first_match[suffix];
+		link = &matcher->phrases[*link].next;
+	*link = matcher->first_phrase[suffix];
 }
 
 void matcher_compile(struct matcher *matcher)
 {
-	cleanup_free struct visit {
-		uint16_t state, suffix;
+	cleanup_free struct origin {
+		uint16_t suffix;
 		bool after_gap;
-	} *queue = must(calloc(matcher->state_count, sizeof(*queue)));
+	} *origins = must(calloc(STATES_MOST, sizeof(*origins)));
 
-	for (size_t head = 0, tail = 1; head < tail; head++) {
-		const struct visit visit = queue[head];
-		uint16_t *row = matcher->next[visit.state];
-
+	build_trie(matcher);
+	for (uint16_t state = 0; state < matcher->state_count; state++) {
 		for (size_t symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
-			uint16_t fallback = visit.state ? matcher->next[visit.suffix][symbol] : 0;
+			uint16_t *column = matcher->next[symbol];
+			uint16_t fallback = state ? column[origins[state].suffix] : 0;
 
-			if (!row[symbol]) {
-				row[symbol] = fallback;
-				continue;
+			if (column[state]) {
+				inherit_phrases(matcher, column[state], fallback);
+				origins[column[state]] =
+					(struct origin){ fallback, symbol == SYMBOL_GAP };
+			} else {
+				column[state] = fallback;
 			}
-			inherit_matches(matcher, row[symbol], fallback);
-			queue[tail++] =
-				(struct visit){ row[symbol], fallback, symbol == SYMBOL_GAP };
 		}
-		if (visit.after_gap)
-			row[SYMBOL_GAP] = visit.state;
+		if (origins[state].after_gap)
+			matcher->next[SYMBOL_GAP][state] = state;
 	}
-	matcher->line_start = matcher->next[matcher->next[0][SYMBOL_EDGE]][SYMBOL_GAP];
+	matcher->line_start = matcher->next[SYMBOL_GAP][matcher->next[SYMBOL_EDGE][0]];
 }
 
 static inline size_t step(const struct matcher *matcher, size_t state, size_t symbol, size_t end,
                           match_handler *handle, void *context)
 {
-	size_t next = matcher->next[state][symbol];
+	const uint16_t *column = matcher->next[symbol];
+	size_t next = column[state];
 
-	/* A run of gaps stays in one state, whose matches have been reported. */
-	if (matcher->first_match[next] && next != state)
-		for (size_t at = matcher->first_match[next]; at; at = matcher->matches[at].next)
-			handle(matcher->matches[at].term, end, context);
+	/* A run of gaps stays in one state, whose phrases have been reported. */
+	if (__builtin_expect(matcher->first_phrase[next] != 0, false) && next != state)
+		for (size_t at = matcher->first_phrase[next]; at; at = matcher->phrases[at].next)
+			handle(matcher->phrases[at].term, end, context);
 	return next;
 }
 

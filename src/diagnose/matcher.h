@@ -14,7 +14,7 @@ struct matcher;
 struct matcher *matcher_new(void);
 void matcher_free(struct matcher *matcher);
 
-/* Adds phrases, separated by "|", that are all reported as term. phrases may be NULL. */
+/* Adds phrases, separated by "|", to be reported as term. They may be NULL, and are not copied. */
 void matcher_add(struct matcher *matcher, const char *phrases, size_t term);
 
 /* Call once, after the last phrase is added. */
