@@ -12,6 +12,10 @@
 /* These have no command line that is sure to be installed, and are found through /proc. */
 #define CRI_ENGINES "containerd cri-o"
 
+enum {
+	ID_START_LEAST = 4 /* so that a stopped "db" is not taken for an id */
+};
+
 void containers_free(struct containers *list)
 {
 	while (list->count)
@@ -167,7 +171,7 @@ int containers_choose(const struct containers *list, const char *word, struct co
 		count = choose_by(list, is_in_pod, word, chosen, err);
 	if (!count)
 		count = choose_by_pid(list, word, chosen);
-	if (!count && *word)
+	if (!count && strlen(word) >= ID_START_LEAST)
 		count = choose_by(list, id_starts_with, word, chosen, err);
 	if (count)
 		return count < 0 ? -1 : 0;

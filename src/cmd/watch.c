@@ -101,7 +101,7 @@ static bool try_process(pid_t pid, void *context)
 		return true;
 	watch->is_starting = true;
 	if (contained_has_own_root(pid))
-		watch->meters.usage = usage_open(pid, id);
+		meters_attach(&watch->meters, pid, id);
 	return !watch->meters.usage.pid;
 }
 
@@ -135,9 +135,17 @@ static double tick(struct watch *watch)
 	return watch_clock() + MAX(SEARCH_INTERVAL, waited / 8);
 }
 
+/* Made on first use, since most jobs end well and their logs are never read. */
+static struct scan *log_scan(struct watch *watch)
+{
+	if (!watch->scan)
+		watch->scan = scan_new();
+	return watch->scan;
+}
+
 static void read_log(struct watch *watch)
 {
-	if (container_log_read(&watch->log, watch->scan))
+	if (container_log_read(&watch->log, log_scan(watch)))
 		watch->has_log = true;
 	else
 		container_log_close(&watch->log, true);
@@ -162,7 +170,7 @@ static void stay_beside(struct watch *watch)
 	}
 }
 
-/* Gives up when the engine falls silent, or on a signal: the container may still be running. */
+/* Gives up after a while: if only the engine's client has ended, the log goes on. */
 static void read_rest_of_log(struct watch *watch)
 {
 	struct error ignored;
@@ -204,7 +212,6 @@ int watch_launch(const struct launch *launch, const struct options *options, str
 		watch_free(&watch);
 		return -1;
 	}
-	watch.scan = scan_new();
 	stay_beside(&watch);
 
 	int status = relay_status(&watch.relay);
@@ -214,7 +221,7 @@ int watch_launch(const struct launch *launch, const struct options *options, str
 		meters_finish(&watch.meters, status);
 		if (status)
 			read_rest_of_log(&watch);
-		watch_report(&watch.meters, watch.scan, launch->plan);
+		watch_report(&watch.meters, status ? log_scan(&watch) : NULL, launch->plan);
 	}
 	watch_free(&watch);
 	relay_finish(&watch.relay);

@@ -54,6 +54,14 @@ struct meters meters_new(void)
 	return meters;
 }
 
+void meters_attach(struct meters *meters, pid_t pid, const char *id)
+{
+	meters->usage = usage_open(pid, id);
+	/* For a moment yet, the only process is the runtime's, with the engine's limits. */
+	meters->of[METER_NOFILE].due = meters->of[METER_MAPS].due =
+		watch_clock() + paces[METER_NOFILE].interval;
+}
+
 static void warn_near(const struct usage *usage, enum meter meter, const char *id)
 {
 	const struct gauge *gauge = &usage->of[meter];

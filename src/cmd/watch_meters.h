@@ -25,8 +25,11 @@ double watch_clock(void);
 /* Prints a line on stderr, which may be a terminal that the engine has made raw. */
 void watch_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Call before the job starts. Set usage once its container is found, and close it at the end. */
+/* Call before the job starts. The caller closes usage at the end. */
 struct meters meters_new(void);
+
+/* Begins to measure the container that pid is in. */
+void meters_attach(struct meters *meters, pid_t pid, const char *id);
 
 /* Reads the meters that are due. Returns when the next one is. */
 double meters_sample(struct meters *meters, const char *id);

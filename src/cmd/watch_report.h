@@ -4,5 +4,5 @@
 #include "cmd/watch_meters.h"
 #include "core/plan.h"
 
-/* Prints the peaks, a verdict if the job failed, and the hints for the next run. */
+/* Prints the peaks, a verdict on log if the job failed, and the hints for the next run. */
 void watch_report(const struct meters *meters, struct scan *log, const struct plan *plan);

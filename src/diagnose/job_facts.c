@@ -21,7 +21,7 @@ static const struct measure {
 	[CAUSE_NOFILE] = { "the soft nofile", count_show },
 	[CAUSE_MAP_COUNT] = { "vm.max_map_count", count_show },
 	[CAUSE_MEMLOCK] = { "memlock", size_show },
-	[CAUSE_CGROUP_OOM] = { "the container's memory", size_show },
+	[CAUSE_CGROUP_OOM] = { "the memory limit", size_show },
 	[CAUSE_HOST_MEMORY] = { "the host's RAM", size_show },
 };
 
@@ -167,7 +167,8 @@ static void describe_limit(const struct job_facts *facts, struct suspect *suspec
 	if (!measure->limit || !limit)
 		return;
 	TEXT_SET(suspect->fact, "%s is %s", measure->limit, measure->show(limit).text);
-	if (peak)
+	/* Memory can run out between two samples, so beside a kill its peak would mislead. */
+	if (peak && suspect->cause != CAUSE_CGROUP_OOM)
 		TEXT_APPEND(suspect->fact, "; %s was seen in use", measure->show(peak).text);
 }
 

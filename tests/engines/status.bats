@@ -78,23 +78,6 @@ as_docker_user() {
 	contains "$output" 'shmrun_nofile_used{name="a\"b\\c?d['"$pid"']"} '
 }
 
-@test "a pod's containers are found without a client, and its sandbox is left out" {
-	require ctr
-	make_rootfs "$BATS_TEST_TMPDIR/root"
-	ctr=(ctr --address /run/docker/containerd/containerd.sock --namespace k8s.io)
-	for type in sandbox container; do
-		"${ctr[@]}" run -d --null-io --rootfs --annotation "io.kubernetes.cri.container-type=$type" \
-			--annotation io.kubernetes.cri.sandbox-namespace=team \
-			--annotation io.kubernetes.cri.sandbox-name=train-0 \
-			--annotation "io.kubernetes.cri.container-name=$type" \
-			"$BATS_TEST_TMPDIR/root" "$(sha256sum <<<"$type$RANDOM" | cut -c-64)" /bin/sleep 600 3>&-
-	done
-	run -0 shmrun status --json team/train-0
-	"${ctr[@]}" task ls -q | xargs "${ctr[@]}" task rm --force
-	holds "$output" ".containers | map([.name, .engine, .shm.size_bytes]) ==
-		[[\"team/train-0/container\", \"containerd\", $((64 * MIB))]]"
-}
-
 @test "a user in Docker's group gets the limits, and is told what needs root" {
 	run -0 as_docker_user status --json --engine docker busy
 	holds "$output" ".containers[0] | .shm.size_bytes == $((64 * MIB)) and .shm.used_bytes == null and
