@@ -13,9 +13,9 @@ static const struct signature *const symptoms[] = {
 	bus_error_signatures, kill_signatures,       stall_signatures,
 };
 
-/* A line of source code or a command that mentions an error does not report one. */
+/* Source code, a command or shmrun's own advice may mention an error, but does not report one. */
 static const char quotations[] = " in str(e|^ except |^ elif |^ raise |^ grep | grep -|"
-				 "pytest.raises|assertraises";
+				 "pytest.raises|assertraises|^ shmrun: | confidence): ";
 
 /* The matcher's term for a part of a row is row * PART_COUNT + part. */
 enum part {

@@ -3,9 +3,9 @@
 
 /* How launchers, shells and engines report an end by a signal: as N, -N or 128 + N. */
 #define ENDED_BY(number, status)                                                                   \
-	"signal " number " |code -" number " |status -" number " |returned -" number " |"          \
-	"with -" number " |rc -" number " |code " status " |status " status " |exit " status " |"  \
-	"exited (" status ")|error " status " |exited with " status " |code(s) {-" number "}"
+	"signal " number " |code -" number " |status -" number " | rc -" number " |"               \
+	"exited with -" number " |code(s) {-" number "}|code " status " |status " status " |"      \
+	"exit " status " |exited (" status ")|exited with " status " |error " status " $"
 #define SAYS_SIGBUS "bus error|sigbus|bus_adrerr|总线错误|バスエラー|" ENDED_BY("7", "135")
 #define SAYS_SIGKILL "sigkill|signal: killed|killed signal|已杀死|" ENDED_BY("9", "137")
 #define KILLED_MEANS .means = { MEDIUM(CGROUP_OOM), MEDIUM(HOST_MEMORY) }
@@ -34,9 +34,10 @@ const struct signature bus_error_signatures[] = {
 
 const struct signature kill_signatures[] = {
 	{ .says = SAYS_SIGKILL "| killed $",
-	  .near = "due to time limit|failed liveness probe|graceful|grace period|docker stop|"
-	          "docker kill|kill -9|keyboardinterrupt|stop-sigterm timed out|deadlineexceeded|"
-	          "failed to exit within|preempted|preemption|cancelled by|canceled by",
+	  .near = "due to time limit|due to preemption|failed liveness probe|deadlineexceeded|"
+	          "graceful period|grace period expired|docker stop|docker kill|kill -9|"
+	          "keyboardinterrupt|stop-sigterm timed out|failed to exit within|"
+	          "cancelled by|canceled by",
 	  .unless = "out of memory|oom",
 	  .why = "the process was killed on purpose, after a time limit or a request to stop" },
 	{ .says = SAYS_SIGKILL,
@@ -88,6 +89,9 @@ const struct signature stall_signatures[] = {
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { LOW(NOFILE), LOW(SHM), LOW(HOST_MEMORY) },
 	  .why = "the thread that receives batches died, and its own traceback says why" },
+	{ .says = "no available shared memory broadcast block|no available block found in",
+	  .traits = TRAIT_WARNING,
+	  .why = "vLLM is waiting for a worker that is busy or gone, not for room in /dev/shm" },
 	{ .says = "objectstorefullerror",
 	  .traits = TRAIT_AFTERMATH,
 	  .means = { LOW(SHM), LOW(HOST_MEMORY), LOW(DISK) },

@@ -83,7 +83,7 @@ explain_reports() {
 }
 
 @test "a lookalike does not hide a failure far from it" {
-	equal "$({ echo "inotify_add_watch: No space left on device" && seq 100 &&
+	equal "$({ echo "inotify_add_watch: No space left on device" && seq -f "step %g" 100 &&
 		echo "No space left on device"; } | first_cause)" "disk medium"
 }
 
