@@ -9,7 +9,6 @@
 #include "input/oci_edit.h"
 #include "input/oci_shm.h"
 #include "sys/file.h"
-#include "sys/process.h"
 #include "sys/program.h"
 #include "util/cleanup.h"
 #include "util/text.h"
@@ -20,7 +19,7 @@
  */
 static char *link_path(const struct runtime_call *call)
 {
-	const char *user_directory = process_is_host_root() ? NULL : getenv("XDG_RUNTIME_DIR");
+	const char *user_directory = getenv("XDG_RUNTIME_DIR");
 	cleanup_free char *name = text_new("%s@%s", call->id, call->root ? call->root : "");
 
 	for (char *slash = name; (slash = strchr(slash, '/'));)

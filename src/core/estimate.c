@@ -107,6 +107,8 @@ struct estimate estimate_make(const struct hints *inputs, uint64_t memory)
 	uint64_t per_loader = size_add(size_multiply(workers, per_worker), profile->held);
 	struct estimate need = { .batch_bytes = batch_bytes(inputs) };
 
+	need.batch_bytes =
+		size_add(need.batch_bytes, of[HINT_TENSORS].value * profile->tensor_header);
 	if (loaders)
 		need.batches = size_add(size_multiply(loaders, per_loader), of[HINT_KEEP].value);
 	if (gpus > 1)

@@ -22,8 +22,9 @@ const struct profile profiles[PROFILE_COUNT] = {
 	[PROFILE_PADDLE] = { "paddle", "*paddle*", USUAL_LOADER, .queues = 1, .held = 3,
 	                     .fds = { 32, 8, 4, 0 }, .maps = { 850, 0, 8, 1 } },
 
-	/* Measured: tests/data/frameworks.csv. One descriptor and one mapping per array. */
-	[PROFILE_MXNET] = { "mxnet", "*mxnet*", USUAL_LOADER, .queues = 1, .held = 2, TORCH_COSTS },
+	/* Measured: tests/data/frameworks.csv. An array's header can cost it one more page. */
+	[PROFILE_MXNET] = { "mxnet", "*mxnet*", USUAL_LOADER, .queues = 1, .held = 2,
+	                    .tensor_header = 4 * KIB, TORCH_COSTS },
 
 	/* megatron/training: the training, validation and test loaders are alive together. */
 	[PROFILE_MEGATRON] = { "megatron", "*megatron*", .loaders = 3, .workers = 2, .prefetch = 2,
@@ -52,7 +53,8 @@ const struct profile profiles[PROFILE_COUNT] = {
 	                     .rank_bytes = 8 * (64 * MIB) },
 
 	/* Measured: tests/data/ray.csv. The store takes 30% of memory and at most 95% of shm. */
-	[PROFILE_RAY] = { "ray", "*rayproject/*", NO_LOADER, TORCH_COSTS, .memory_percent = 32 },
+	[PROFILE_RAY] = { "ray", "*rayproject/*", NO_LOADER, .fds.base = 128, .maps.base = 850,
+	                  .memory_percent = 32 },
 };
 
 static const struct {

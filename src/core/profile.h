@@ -33,6 +33,7 @@ struct profile {
 
 	/* Batches alive per loader: queues * workers * prefetch + per_worker * workers + held. */
 	uint64_t queues, per_worker, held;
+	uint64_t tensor_header; /* bytes that each tensor takes beyond its data */
 	struct process_cost fds, maps;
 
 	/* Shared memory apart from batches. */

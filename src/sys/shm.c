@@ -59,9 +59,12 @@ static int open_in_process(struct shm_mount *shm, pid_t pid, const char *rootfs,
 			err, 0,
 			"a /dev/shm that only the container has mounted can be resized from Linux "
 			"5.6 on; use shmrun-runtime or --shm-size");
-	if (shm->fd < 0)
-		return error_set(err, errno, "cannot open the /dev/shm of process %d", pid);
-	return 0;
+	if (shm->fd >= 0)
+		return 0;
+	error_set(err, errno, "cannot open the /dev/shm of process %d", pid);
+	if (err->code == EACCES)
+		TEXT_APPEND(err->message, "; that takes root, or else shmrun-runtime");
+	return -1;
 }
 
 /* Returns 0 for a tmpfs other than the host's /dev/shm, and gives its device. */
