@@ -80,3 +80,15 @@ python_mounts() {
 		[[ ! -d $directory ]] || MOUNTS+=(-v "$directory:$directory:ro")
 	done
 }
+
+# fails_then_finishes ENVIRONMENT MESSAGE SCRIPT [OPTION...]: the job fails under plain docker run
+# with output that matches MESSAGE, and finishes under shmrun.
+fails_then_finishes() {
+	python_mounts "$1"
+	local job=(docker run --rm --network none "${MOUNTS[@]}" "$IMAGE"
+		"$PYTHON" -B "/tests/frameworks/$3" "${@:4}")
+	run ! "${job[@]}" --deadline 45
+	# shellcheck disable=SC2154 # run sets output
+	grep -E "$2" <<<"$output" || contains "$output" "$2"
+	run -0 shmrun "${job[@]}" --deadline 300
+}

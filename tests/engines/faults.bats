@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# Whatever goes wrong, the container starts. The hook's own deadline is under a second; timeout
+# only turns a hang into a failure.
+
+load ../lib/bundles
+
+setup() {
+	setup_bundle
+	set_variable SHMRUN_SHM=2G
+}
+
+teardown() {
+	umount /var/log/shmrun 2>/dev/null || true
+	teardown_bundle
+}
+
+# hook_with PID: runs the hook as a runtime would.
+hook_with() {
+	jq -n --argjson pid "$1" --arg bundle "$BUNDLE" '{id: "x", pid: $pid, bundle: $bundle}' |
+		timeout 10 shmrun hook
+}
+
+@test "a full log directory leaves no half-written line" {
+	mkdir /var/log/shmrun
+	mount -t tmpfs -o size=4k log /var/log/shmrun
+	for _ in 1 2 3 4; do
+		equal "$(start crun | head -n 1)" $((2 * GIB))
+	done
+	(($(jq -s length "$LOG") < 4))
+	equal "$(tail -c 1 "$LOG" | od -An -c | tr -d ' ')" '\n'
+}
+
+@test "a read-only log directory, or a log that is a FIFO, stops nothing" {
+	mkdir /var/log/shmrun
+	mkfifo "$LOG"
+	equal "$(start runc | head -n 1)" $((2 * GIB))
+	mount -t tmpfs -o ro log /var/log/shmrun
+	equal "$(start runc | head -n 1)" $((2 * GIB))
+}
+
+@test "the log is bounded, and keeps one older file" {
+	start crun
+	yes "$(last_decision)" | head -n $((MIB / $(stat -c %s "$LOG"))) >"$LOG.full"
+	mv "$LOG.full" "$LOG"
+	start crun
+	equal "$(jq -s length "$LOG")" 1
+	(($(stat -c %s "$LOG.1") <= MIB))
+}
+
+@test "each decision goes to syslog, with the container's id" {
+	require socat
+	mkdir "$BATS_TEST_TMPDIR/dev"
+	socat -u "UNIX-RECV:$BATS_TEST_TMPDIR/dev/log" "CREATE:$BATS_TEST_TMPDIR/syslog" 3>&- &
+	listener=$!
+	wait_for 10 test -S "$BATS_TEST_TMPDIR/dev/log"
+	export -f hook_with
+	export BUNDLE
+	# shellcheck disable=SC2016
+	unshare -m bash -c 'mount --bind "$1" /dev && hook_with $$' - "$BATS_TEST_TMPDIR/dev"
+	wait_for 10 grep 'shmrun\[.*hook x: ' "$BATS_TEST_TMPDIR/syslog"
+	kill $listener
+}
+
+@test "with no usable /run, both doors still size the container" {
+	export -f start
+	export BUNDLE
+	edit_config 'del(.hooks)'
+	# shellcheck disable=SC2016
+	run -0 unshare -m bash -c 'mount -t tmpfs -o ro run /run && start shmrun-runtime --root "$1"' \
+		- "$BATS_TEST_TMPDIR/state"
+	equal "${lines[0]}" $((2 * GIB))
+	holds "$(last_decision)" 'any(.not_applied[]; test("later exec"))'
+	BUNDLE=$BATS_TEST_TMPDIR/second
+	make_bundle "$BUNDLE"
+	set_variable SHMRUN_SHM=3G
+	# shellcheck disable=SC2016
+	run -0 unshare -m bash -c 'mount -t tmpfs -o ro run /run && start runc --root "$1"' \
+		- "$BATS_TEST_TMPDIR/state"
+	equal "${lines[0]}" $((3 * GIB))
+}
+
+@test "a container that has died is logged" {
+	true &
+	wait $!
+	run -0 hook_with $!
+	holds "$(last_decision)" '.error | test("cannot open the /dev/shm of process")'
+}
+
+@test "a lock that a stuck process holds is not waited for" {
+	pod=$BATS_TEST_TMPDIR/sandboxes/pod/shm
+	mount_shm "$pod"
+	bind_shm "$pod"
+	exec {lock}<"$pod"
+	flock "$lock"
+	equal "$(start runc {lock}<&- | head -n 1)" $((2 * GIB))
+}
+
+@test "a config that is a FIFO, and a state that never ends, do not hang the hook" {
+	rm "$BUNDLE/config.json"
+	mkfifo "$BUNDLE/config.json"
+	run -0 hook_with $$
+	holds "$(last_decision)" '.error | test("not a regular file")'
+	run -0 timeout 10 shmrun hook <>"$BUNDLE/config.json"
+}
+
+@test "bad state and bad arguments are logged, and exit 0" {
+	for state in '' '{' '[]' '{"pid": -1, "bundle": 3}'; do
+		run -0 shmrun hook <<<"$state"
+		holds "$(last_decision)" '.error | test("state")'
+	done
+	run -0 shmrun hook --engin3 containerd <<<"{\"pid\": $$, \"bundle\": \"$BUNDLE\"}"
+	holds "$(last_decision)" '.error | test("did you mean --engine")'
+}
+
+@test "on_error = fail turns a fault into a refusal" {
+	write_policy '[defaults]' 'on_error = fail'
+	run -1 shmrun hook <<<'{'
+	equal "$(start runc | head -n 1)" $((2 * GIB))
+}
+
+@test "200 containers, started 20 at a time, all get their planned size" {
+	edit_config --arg root "$BUNDLE/rootfs" '.root.path = $root'
+	for i in $(seq 200); do
+		mkdir "$BATS_TEST_TMPDIR/$i"
+		sed "s/SHMRUN_SHM=2G/SHMRUN_SHM=$((100 + i))M/" "$BUNDLE/config.json" \
+			>"$BATS_TEST_TMPDIR/$i/config.json"
+	done
+	cd "$BATS_TEST_TMPDIR"
+	seq 200 | xargs -P 20 -I @ sh -c 'crun run --bundle @ many-@ </dev/null >@/out'
+	for i in $(seq 200); do
+		equal "$(head -n 1 "$i/out")" $(((100 + i) * MIB))
+	done
+	equal "$(jq -s 'map(.container) | unique | length' "$LOG")" 200
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# A kernel of its own, with cgroup v2 and every capability: host-wide limits really change there.
+# The guest boots once and runs guest.sh, which prints one "name: result" line for each case.
+
+load ../lib/bundles
+
+add_program() {
+	local library
+	install -D "$1" "$ROOT/bin/${1##*/}"
+	for library in $(ldd "$1" | grep -o '/[^ ]*'); do
+		install -D "$library" "$ROOT$library"
+	done
+}
+
+# add_case NAME JQ-FILTER: a config that prints the soft and hard nofile, and how many_maps ends.
+add_case() {
+	mkdir -p "$ROOT/cases/$1"
+	jq "$2" "$BUNDLE/config.json" >"$ROOT/cases/$1/config.json"
+}
+
+setup_file() {
+	require qemu-system-x86_64 cpio runc crun busybox jq
+	[[ -e $CACHE/vmlinuz ]] || missing "a kernel at $CACHE/vmlinuz"
+	local ROOT=$BATS_FILE_TMPDIR/root BUNDLE=$BATS_FILE_TMPDIR/bundle
+	make_rootfs "$ROOT"
+	# findmnt brings libmount, which shmrun loads itself.
+	for program in "$BUILD"/{shmrun,shmrun-runtime,tests/tools/many_maps} \
+		"$(command -v runc)" "$(command -v crun)" "$(command -v findmnt)"; do
+		add_program "$program"
+	done
+	install "$BATS_TEST_DIRNAME/guest.sh" "$ROOT/init"
+
+	make_bundle "$BUNDLE"
+	# shellcheck disable=SC2016
+	set_script 'many_maps 2>/dev/null && maps=passes; echo $(ulimit -Sn) $(ulimit -Hn) ${maps:-fails}'
+	edit_config '.root.path = "/image" | .hooks.createRuntime[0].path = "/bin/shmrun"'
+	local hint='.process.env += ["SHMRUN_WORKERS=2"]'
+	local usual='.process.rlimits = [{type: "RLIMIT_NOFILE", soft: 1024, hard: 4096}]'
+	add_case plain '.'
+	add_case hook "$hint"
+	add_case runtime "$hint | $usual | del(.hooks)"
+	add_case high "$hint | $usual | del(.hooks) | .process.rlimits[0].hard = 2000000"
+
+	(cd "$ROOT" && find . | cpio --quiet -o -H newc) >"$BATS_FILE_TMPDIR/initrd"
+	timeout 600 qemu-system-x86_64 -nic none -m 1536 -nographic -no-reboot -kernel "$CACHE/vmlinuz" \
+		-initrd "$BATS_FILE_TMPDIR/initrd" -append 'console=ttyS0 quiet panic=-1' </dev/null |
+		tr -d '\r' >"$BATS_FILE_TMPDIR/console"
+}
+
+result() {
+	sed -n "s/^$1: //p" "$BATS_FILE_TMPDIR/console" | grep . || cat "$BATS_FILE_TMPDIR/console"
+}
+
+@test "without shmrun's help, 100,000 shared mappings fail" {
+	equal "$(result plain)" '1024 4096 fails 65530'
+}
+
+@test "the hook raises vm.max_map_count and the hard nofile, under runc and crun" {
+	equal "$(result hook-runc)" '1048576 1048576 passes 1048576'
+	equal "$(result hook-crun)" '1048576 1048576 passes 1048576'
+}
+
+@test "the runtime raises both too" {
+	equal "$(result runtime)" '1048576 1048576 passes 1048576'
+}
+
+@test "neither falls when it is above the policy's value" {
+	equal "$(result higher)" '1048576 2000000 passes 3000000'
+}
+
+@test "the wrapper raises vm.max_map_count only with --tune-host" {
+	equal "$(result wrapper)" 65530
+	equal "$(result tune-host)" 1048576
+}
+
+@test "where it may not be raised, the container starts and the log says so" {
+	equal "$(result refused)" '1048576 1048576 fails 65530'
+	contains "$(result log)" 'not applied: cannot raise vm.max_map_count'
+}

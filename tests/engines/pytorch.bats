@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# Real PyTorch jobs that fail under plain docker run, and finish under shmrun with no hints.
+
+load ../lib/engines
+
+setup_file() {
+	start_docker
+}
+
+teardown_file() {
+	stop_docker
+}
+
+@test "image batches on the default shm" {
+	fails_then_finishes torch 'unable to allocate shared memory|No space left|Bus error' \
+		torch_job.py --workers 2 --batch-size 128
+}
+
+@test "a worker's Bus error" {
+	fails_then_finishes torch 'Unexpected bus error' bus_error_job.py
+}
+
+@test "three Megatron-shaped loaders" {
+	fails_then_finishes torch 'unable to allocate shared memory|No space left|Bus error' \
+		torch_job.py --loaders 3 --workers 2 \
+		--batch-size 4 --settle --sample-shape 2048:int64,2048:int64,1x2048x2048:bool,2048,2048:int64
+}
+
+@test "batches of 500 tensors with a soft nofile of 1024" {
+	fails_then_finishes torch 'Too many open files|ancdata|hang' torch_job.py --workers 2 \
+		--batch-size 4 --sample-shape 16 --tensors-per-sample 500 --keep 2 --settle
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# shmrun-runtime under real Docker, and GPU counting on configs that real engines write.
+
+load ../lib/bundles
+
+setup_file() {
+	start_docker --add-runtime "shmrun=$BUILD/shmrun-runtime" --default-runtime shmrun
+	start_podman
+}
+
+teardown_file() {
+	stop_docker
+}
+
+setup() {
+	rm -rf /etc/shmrun
+	DOCKER=(docker run --rm --network none)
+	REPORT=(sh -c "$SHM_BYTES; ulimit -n")
+}
+
+@test "the first process and docker exec both have the raised nofile" {
+	"${DOCKER[@]}" -d --name job -e SHMRUN_SHM=2G "$IMAGE" sh -c "${REPORT[2]}; exec sleep 999"
+	equal "$(docker exec job "${REPORT[@]}" | xargs)" "$((2 * GIB)) $HARD_NOFILE"
+	equal "$(docker logs job | xargs)" "$((2 * GIB)) $HARD_NOFILE"
+	docker restart -t 0 job
+	equal "$(docker exec job "${REPORT[@]}" | xargs)" "$((2 * GIB)) $HARD_NOFILE"
+	docker rm -f job
+	equal "$(ls /run/shmrun)" ''
+}
+
+@test "a plain container keeps its defaults, for exec too" {
+	"${DOCKER[@]}" -d --name web "$IMAGE" sleep 999
+	equal "$(docker exec web "${REPORT[@]}" | xargs)" "$((64 * MIB)) 1024"
+	docker rm -f web
+}
+
+@test "the user's own size and limit are kept" {
+	run -0 "${DOCKER[@]}" -e SHMRUN_SHM=2G --shm-size 70m --ulimit nofile=512 "$IMAGE" "${REPORT[@]}"
+	equal "${lines[*]}" "$((70 * MIB)) 512"
+}
+
+@test "a shareable shm, which is a bind, is sized by the appended hook" {
+	run -0 "${DOCKER[@]}" -e SHMRUN_SHM=2G --ipc shareable "$IMAGE" "${REPORT[@]}"
+	equal "${lines[*]}" "$((2 * GIB)) $HARD_NOFILE"
+}
+
+@test "it hands over to crun, under podman" {
+	write_policy '[host]' 'runtime = crun'
+	run -0 podman --runtime "$BUILD/shmrun-runtime" run --rm -e SHMRUN_SHM=2G "$IMAGE" "${REPORT[@]}"
+	equal "${lines[*]}" "$((2 * GIB)) $HARD_NOFILE"
+}
+
+# gpus COMMAND...: runs it, and prints the GPUs that the runtime counted.
+gpus() {
+	"$@" "$IMAGE" true >&2
+	last_decision | jq '.inputs.gpus.value // 0'
+}
+
+@test "GPUs are counted from device nodes, and not for a container that is only privileged" {
+	flags=()
+	for node in nvidia0 nvidia1 nvidia2 nvidiactl nvidia-uvm; do
+		flags+=(--device "/dev/null:/dev/$node")
+	done
+	equal "$(gpus "${DOCKER[@]}" "${flags[@]}")" 3
+	equal "$(gpus "${DOCKER[@]}" "${flags[@]}" -e CUDA_VISIBLE_DEVICES=0,2)" 2
+	equal "$(gpus "${DOCKER[@]}" "${flags[@]}" --privileged)" 0
+	equal "$(gpus "${DOCKER[@]}" -e NVIDIA_VISIBLE_DEVICES=all)" 0
+	equal "$(gpus "${DOCKER[@]}" --device /dev/null:/dev/kfd --device /dev/null:/dev/dri/renderD128 \
+		--device /dev/null:/dev/dri/renderD129 --device /dev/null:/dev/dri/card0)" 2
+}
+
+@test "GPUs are counted from a CDI spec, whose variable says void" {
+	mkdir -p /etc/cdi
+	jq -n '{cdiVersion: "0.5.0", kind: "nvidia.com/gpu",
+		devices: [range(4) | {name: tostring, containerEdits: {deviceNodes:
+			[{path: "/dev/nvidia\(.)", type: "c", major: 195, minor: .}]}}],
+		containerEdits: {env: ["NVIDIA_VISIBLE_DEVICES=void"]}}' >/etc/cdi/nvidia.json
+	equal "$(gpus podman --runtime "$BUILD/shmrun-runtime" run --rm \
+		--device nvidia.com/gpu=1 --device nvidia.com/gpu=3)" 2
+}
+
+@test "GPUs are counted from Docker's --gpus, which adds a hook and no nodes" {
+	stop_docker
+	mkdir "$BATS_TEST_TMPDIR/bin"
+	cp /bin/true "$BATS_TEST_TMPDIR/bin/nvidia-container-runtime-hook"
+	PATH=$BATS_TEST_TMPDIR/bin:$PATH \
+		start_docker --add-runtime "shmrun=$BUILD/shmrun-runtime" --default-runtime shmrun
+	equal "$(gpus "${DOCKER[@]}" --gpus 3)" 3
+	equal "$(gpus "${DOCKER[@]}" --gpus '"device=0,5"')" 2
+	(($(gpus "${DOCKER[@]}" --gpus all) >= 1))
+}

@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# The wrapper on real Docker and podman.
+
+load ../lib/bundles
+
+setup_file() {
+	start_docker
+	start_podman
+}
+
+teardown_file() {
+	stop_docker
+}
+
+# sizes [SHMRUN OPTION...] ENGINE [FLAG...]: prints a container's shm size and soft nofile.
+sizes() {
+	local options=()
+	while [[ $1 == -* ]]; do
+		options+=("$1")
+		shift
+	done
+	shmrun -q "${options[@]}" "$1" run --rm --network none "${@:2}" "$IMAGE" \
+		sh -c "$SHM_BYTES; ulimit -n" | xargs
+}
+
+@test "a container sees the planned size and nofile" {
+	for engine in docker podman; do
+		planned=$(shmrun plan --json $engine run "$IMAGE" | jq -r '"\(.shm.size_bytes) \(.nofile.soft)"')
+		equal "$(sizes $engine)" "$planned"
+		((${planned% *} > 64 * MIB && ${planned#* } > 1024))
+	done
+}
+
+@test "the user's own --shm-size and --ulimit are kept" {
+	for engine in docker podman; do
+		equal "$(sizes $engine --shm-size 100m --ulimit nofile=512:600 --ulimit nproc=4096)" \
+			"$((100 * MIB)) 512"
+	done
+}
+
+@test "a memory limit caps the size" {
+	for engine in docker podman; do
+		equal "$(sizes $engine -m 1g)" "$((512 * MIB)) $HARD_NOFILE"
+	done
+}
+
+@test "host IPC works when the user or shmrun chooses it" {
+	for engine in docker podman; do
+		equal "$(sizes $engine --ipc=host)" "$(size_of /dev/shm) $HARD_NOFILE"
+		equal "$(sizes --ipc=host $engine)" "$(size_of /dev/shm) $HARD_NOFILE"
+	done
+}
+
+@test "stdin, stdout and the exit status are the engine's" {
+	for engine in docker podman; do
+		run -7 --separate-stderr shmrun $engine run -i --rm --network none "$IMAGE" \
+			sh -c 'cat; exit 7' <<<hello
+		equal "$output" hello
+		contains "$stderr" 'shmrun: /dev/shm '
+	done
+}
+
+@test "a terminal reaches the container" {
+	require script
+	for engine in docker podman; do
+		run -0 script -qec "shmrun -q $engine run -it --rm --network none $IMAGE tty" /dev/null
+		contains "$output" /dev/pts/
+	done
+}
+
+@test "a signal reaches the container" {
+	for engine in docker podman; do
+		shmrun -q $engine run --rm --network none "$IMAGE" \
+			sh -c 'trap "exit 42" TERM; echo ready; while :; do sleep 0.1; done' \
+			>"$BATS_TEST_TMPDIR/$engine" 3>&- &
+		wait_for 60 grep ready "$BATS_TEST_TMPDIR/$engine"
+		kill -TERM $!
+		wait $! || equal $? 42
+	done
+}
+
+@test "create works, through a link named after the engine" {
+	mkdir "$BATS_TEST_TMPDIR/bin"
+	ln -s "$BUILD/shmrun" "$BATS_TEST_TMPDIR/bin/docker"
+	PATH=$BATS_TEST_TMPDIR/bin:$PATH
+	docker container create --name made -e SHMRUN_SHM=3G "$IMAGE" true
+	equal "$(docker inspect -f '{{.HostConfig.ShmSize}}' made)" $((3 * GIB))
+}
+
+@test "podman's other configured ulimits survive" {
+	equal "$(shmrun -q podman run --rm "$IMAGE" sh -c 'ulimit -u')" 4096
+}
+
+@test "a user in the docker group learns the daemon's limit, not their own" {
+	add_tester
+	chmod 666 /run/docker.sock
+	run -0 as_tester prlimit --nofile=1024:2048 /var/lib/programs/shmrun -q \
+		docker run --rm --network none "$IMAGE" sh -c 'ulimit -n'
+	equal "$output" "$HARD_NOFILE"
+}
+
+@test "the hook under podman sizes a container with hints, and a pod, and no other" {
+	hooks=$BATS_TEST_TMPDIR/hooks
+	mkdir "$hooks"
+	jq -n --arg path "$BUILD/shmrun" '{version: "1.0.0", hook: {path: $path, args: ["shmrun", "hook"]},
+		when: {always: true}, stages: ["createRuntime"]}' >"$hooks/shmrun.json"
+	for runtime in crun runc; do
+		podman=(podman --runtime "$runtime" --hooks-dir "$hooks" run --rm)
+		equal "$("${podman[@]}" "$IMAGE" sh -c "$SHM_BYTES")" 65536000
+		equal "$("${podman[@]}" -e SHMRUN_SHM=2G "$IMAGE" sh -c "$SHM_BYTES")" $((2 * GIB))
+		equal "$("${podman[@]}" -e SHMRUN_SHM=2G --shm-size 99m "$IMAGE" sh -c "$SHM_BYTES")" $((99 * MIB))
+	done
+	podman pod create --name pair --network host --infra-image "$IMAGE" --infra-command 'sleep 999'
+	for size in 1 3 2; do
+		podman --hooks-dir "$hooks" run --rm --pod pair --annotation "shmrun/shm=${size}G" "$IMAGE" true
+	done
+	equal "$(podman run --rm --pod pair "$IMAGE" sh -c "$SHM_BYTES")" $((3 * GIB))
+	podman pod rm -f -t 0 pair
+}
+
+@test "rootless podman works with the wrapper and with the hook" {
+	require newuidmap
+	add_tester
+	install -d /var/lib/hooks
+	jq -n '{version: "1.0.0", hook: {path: "/var/lib/programs/shmrun", args: ["shmrun", "hook"]},
+		when: {always: true}, stages: ["prestart"]}' >/var/lib/hooks/shmrun.json
+	busybox_tarball | as_tester podman import --quiet - "$IMAGE"
+	job=("$IMAGE" sh -c "$SHM_BYTES")
+	equal "$(as_tester /var/lib/programs/shmrun -q --shm 3G podman run --rm "${job[@]}")" $((3 * GIB))
+	podman=(podman --hooks-dir /var/lib/hooks run --rm)
+	equal "$(as_tester "${podman[@]}" "${job[@]}")" 65536000
+	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G "${job[@]}")" $((2 * GIB))
+	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G --userns keep-id "${job[@]}")" $((2 * GIB))
+}
