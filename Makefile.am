@@ -79,10 +79,89 @@ libshmrun_a_SOURCES = \
 	src/cmd/watch.h \
 	src/cmd/wrap.c
 
-EXTRA_DIST =
-CLEANFILES =
-check_PROGRAMS =
+EXTRA_DIST = .clang-format .clang-tidy README.md contrib man tests
+CLEANFILES = $(man_MANS) $(EXTRA_PROGRAMS)
+
+dist-hook:
+	find $(distdir) \( -name .deps -o -name .dirstamp -o -name __pycache__ -o -name '*.o' \) \
+		-prune -exec rm -rf {} +
+
+## Policy
+
+examplesdir = $(pkgdatadir)/policies
+dist_examples_DATA = \
+	contrib/policies/cluster.conf \
+	contrib/policies/policy.conf \
+	contrib/policies/workstation.conf
+
+# An admin's own policy is neither replaced nor removed.
+installed_policy = $(DESTDIR)$(sysconfdir)/shmrun/policy.conf
+install-data-local:
+	$(INSTALL) -d -m 755 '$(DESTDIR)$(sysconfdir)/shmrun/policy.d'
+	test -e '$(installed_policy)' || \
+		$(INSTALL_DATA) $(srcdir)/contrib/policies/policy.conf '$(installed_policy)'
+uninstall-local:
+	! cmp -s $(srcdir)/contrib/policies/policy.conf '$(installed_policy)' || rm '$(installed_policy)'
+
+## Manual
+
+if HAVE_SCDOC
+man_MANS = \
+	man/shmrun.1 \
+	man/shmrun-policy.conf.5 \
+	man/shmrun-sizing.7 \
+	man/shmrun-hook.8 \
+	man/shmrun-install.8
+endif
+
+make_page = $(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$(srcdir)/$@.scd >$@.new && \
+	sed -e 's|SYSCONFDIR|$(sysconfdir)|g' -e 's|LOCALSTATEDIR|$(localstatedir)|g' \
+		-e 's|DATADIR|$(datadir)|g' -e 's|BINDIR|$(bindir)|g' $@.new >$@ && rm $@.new
+
+man/shmrun.1: man/shmrun.1.scd Makefile
+	$(make_page)
+man/shmrun-policy.conf.5: man/shmrun-policy.conf.5.scd Makefile
+	$(make_page)
+man/shmrun-diagnose.7: man/shmrun-diagnose.7.scd Makefile
+	$(make_page)
+man/shmrun-sizing.7: man/shmrun-sizing.7.scd Makefile
+	$(make_page)
+man/shmrun-hook.8: man/shmrun-hook.8.scd Makefile
+	$(make_page)
+man/shmrun-install.8: man/shmrun-install.8.scd Makefile
+	$(make_page)
+
+## Tests. "make check" needs neither root nor an engine; tests/run runs everything.
+
+AM_TESTS_ENVIRONMENT = export SHMRUN_BUILD='$(abs_builddir)';
+check_PROGRAMS = tests/tools/many_maps tests/tools/old_kernel
 TESTS =
+
+if HAVE_CHECK
+check_PROGRAMS += tests/unit/test_confine tests/unit/test_util
+TESTS += tests/unit/test_confine tests/unit/test_util
+tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
+endif
+
+if HAVE_BATS
+check-local:
+	$(AM_TESTS_ENVIRONMENT) $(BATS) $(srcdir)/tests/cli
+endif
+
+EXTRA_PROGRAMS = tests/bench/empty tests/bench/race
+tests_bench_empty_LDADD =
+tests_bench_race_LDADD =
+
+.PHONY: bench check-frameworks test-programs
+test-programs: all $(check_PROGRAMS)
+
+bench: all $(EXTRA_PROGRAMS)
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/sandbox $(abs_srcdir)/tests/bench/run
+
+check-frameworks: all
+	$(srcdir)/tests/frameworks/install.sh paddle mxnet
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/sandbox $(BATS) $(srcdir)/tests/frameworks
 
 include $(srcdir)/src/diagnose.am
 include $(srcdir)/src/admin.am

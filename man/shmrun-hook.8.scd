@@ -1,0 +1,105 @@
+shmrun-hook(8)
+
+# NAME
+
+shmrun-hook, shmrun-runtime - size every container on a host
+
+# SYNOPSIS
+
+*shmrun hook* [*--engine* _NAME_] [*--policy* _FILE_]
+
+*shmrun-runtime* [*--policy* _FILE_] _RUNTIME-ARGS_...
+
+# DESCRIPTION
+
+Both plan from a container's _config.json_ and the policy. *shmrun-install*(8)
+registers them. A fault of their own is logged and the container starts, unless
+the policy says *on_error = fail*. A bad hint is logged and ignored.
+
+A config does not say who chose a value. The engines' defaults (64 MiB, podman's
+64000k, a soft nofile of 1024) count as unset, as does a pod's size that shmrun
+set. Any other value is the user's, and is kept.
+
+## The hook
+
+It runs at *createRuntime* or *prestart*, with the container's state on stdin,
+under containerd, CRI-O and podman. It grows the mounted /dev/shm, keeping its
+flags. A pod's containers take turns under a lock, and the pod ends at the
+largest of their sizes. It waits 0.4 seconds for that lock at most, and gives up
+altogether after 0.9. *--engine containerd* or *cri-o* says whose namespace
+annotation to trust.
+
+It raises nofile for the first process only, not for a later exec. If the config
+sets a nofile, runc overwrites the hook's value, which the log reports as not
+applied; crun does not.
+
+Before Linux 5.6 it can resize only a /dev/shm that the engine mounted on the
+host, as containerd, CRI-O and podman do. It cannot reach a container that a
+user starts with bare rootless crun; rootless podman and runc work. An engine's
+*inspect* goes on showing the old size.
+
+## The runtime
+
+It stands in for runc, and covers Docker, which has no hooks. On *create* and
+*run* it edits the config's size and limits in one step, and appends the hook if
+/dev/shm is a bind. On *exec* it gives the new process the same limits, finding
+the config through a link in _/run/shmrun_ (or _$XDG_RUNTIME_DIR/shmrun_). Then
+it becomes the policy's *runtime*. All other JSON keeps its value exactly, and
+the files of a container that is not sized are not rewritten.
+
+# THE LOG
+
+Each decision goes to syslog, and as one line of JSON to
+_LOCALSTATEDIR/log/shmrun/decisions.jsonl_. At 1 MiB that file becomes
+_decisions.jsonl.1_, replacing the one before. A rootless engine cannot write
+there, so it has syslog alone.
+
+Each line has *version* (1), *time*, *door* (hook or runtime), *container*,
+*namespace*, *summary*, *error* (or null), and *not_applied*: the parts of the plan
+that did not take effect, each with why. For a sized container it also has the
+members of *shmrun plan --json*.
+
+# THREAT MODEL
+
+Both run as root on input that tenants write: the command, variables, annotations,
+mounts and the image's files. The admin, the policy, the engine and the kernel are
+trusted. So is whoever may call Docker or podman as root.
+
+*More than the policy allows*
+	Every hint is capped by the matching rule, and only the namespace key of the
+	engine that the admin named is read. Hints cannot affect nofile, memlock or
+	*vm.max_map_count* beyond the rule's values. A broken policy changes
+	nothing, so it lifts no cap.
+
+*Resizing another mount*
+	Only a tmpfs that the engine made for this container or pod is resized. The
+	config's last entry for /dev/shm must have an engine's shape, and the mount
+	table must agree. The host's /dev/shm, volumes, emptyDirs and other pods'
+	mounts are refused.
+
+*Links in the image*
+	Paths are resolved inside the container's root with *openat2*(2). Nothing
+	from the image is run, and the hook reads no setting from its environment.
+
+*A flaw in a parser*
+	Before it reads the state, the hook keeps only CAP_SYS_ADMIN,
+	CAP_SYS_RESOURCE, CAP_SYS_PTRACE and CAP_DAC_OVERRIDE, sets no_new_privs
+	and loads a seccomp allow-list, under which other calls fail with ENOSYS.
+	It can then run no program and open no network socket. It can still write
+	files as root, so this narrows an attack and does not contain one. The
+	runtime is not confined, since runc would inherit that.
+
+*Exhaustion*
+	A state may have 4 MiB and a config 8 MiB, each with 64 levels and 500,000
+	values. Past that they are refused at once, and the container starts unsized.
+
+Shared memory that a tenant fills is charged to its memory limit. With no limit,
+*shm_max* and *memory_share* are all that bound it.
+
+# PERFORMANCE
+
+FIGURES
+
+# SEE ALSO
+
+*shmrun*(1), *shmrun-install*(8), *shmrun-policy.conf*(5)

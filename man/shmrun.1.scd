@@ -1,0 +1,219 @@
+shmrun(1)
+
+# NAME
+
+shmrun - give containers the /dev/shm, nofile and vm.max_map_count that their jobs need
+
+# SYNOPSIS
+
+*shmrun* [_HINTS_] [_OPTIONS_] *docker*|*podman*|*nerdctl* _ARGS_...++
+*shmrun plan* [_HINTS_] [*--json*] [*--bundle* _DIR_ | _ENGINE ARGS_...]++
+*shmrun explain* [*--json*] [_FILE_ | *--container* _NAME_]++
+*shmrun status* [*--json*|*--prometheus*] [_CONTAINER_...]++
+*shmrun grow* _CONTAINER SIZE_++
+*shmrun check* [_FILE_]++
+*shmrun install*|*uninstall* *docker*|*podman*|*containerd*|*cri-o*++
+*shmrun doctor* [*--json*]++
+*shmrun hook* [*--engine* _NAME_]
+
+# DESCRIPTION
+
+shmrun works out what a container needs from its GPUs, workers and batches
+(*shmrun-sizing*(7)), within a policy (*shmrun-policy.conf*(5)). This page
+covers the wrapper and the other commands. The same plan can be applied to every
+container on a host by a hook or a runtime (*shmrun-hook*(8)).
+
+shmrun only raises limits, never past what the engine can grant. What you set
+wins; if that is below the need, you get a warning with both numbers.
+
+# THE WRAPPER
+
+```
+$ shmrun docker run --gpus 8 IMAGE torchrun --nproc-per-node 8 train.py
+shmrun: /dev/shm 64G (8 GPUs x 8G; batch size unknown), nofile 1048576
+```
+
+For *run*, *create* and *container run*|*create*, shmrun adds *--shm-size* (or
+*--ipc=host*) and *--ulimit* after the subcommand. It writes one line to stderr
+and then becomes the engine, so the terminal, signals and exit status are the
+engine's. Other subcommands pass through untouched, which makes
+*alias docker='shmrun docker'* safe. A link to shmrun named *docker*, *podman* or
+*nerdctl*, earlier in *PATH* than the real one, does the same for scripts.
+
+The engine's defaults come from its configuration and its daemon's entry in
+_/proc_. For a remote engine or Docker Desktop, shmrun uses no local facts and
+leaves nofile alone; it cannot see a remote *default-shm-size* either. An
+unknown flag before the subcommand needs the form *--flag=value*, or the command
+is passed on unsized. An *--env-file* that is a pipe is not read.
+
+*--dry-run*
+	Print the command, quoted for a shell, and run nothing.
+
+*-q*, *--quiet*; *-v*, *--verbose*
+	Print errors only; or the whole plan.
+
+*--ipc* private|host|auto
+	With *host*, use the host's /dev/shm in place of a size. *auto* does so only
+	if the need does not fit a private one and does fit the host's.
+
+*--tune-host*
+	Raise *vm.max_map_count*, which is one value for the whole host and takes
+	root. Without this, shmrun prints the command when the job may need it.
+
+*--watch*
+	Stay beside a *run*. Warn when a limit is near or use climbs steadily; at the
+	end print the peaks, a verdict if the job failed, and the hints that would
+	size the next run. See *shmrun-diagnose*(7).
+
+	shmrun --watch docker run --gpus all IMAGE python train.py
+
+*--policy* _FILE_
+	Use this policy. It goes with every command.
+
+## Compose
+
+```
+$ shmrun docker compose up -d
+```
+
+For *compose up*, *run* and *create*, shmrun plans each service that has GPUs,
+hints or a known trainer, from the output of *compose config --format json*. It
+adds one override file, kept in _$XDG_CACHE_HOME/shmrun_, and edits none of
+yours. A service's own *shm_size*, *ipc* and *ulimits* win. Hint options reach
+only the services that are sized anyway. A plain *docker compose up* afterwards
+recreates those services without the override. If the project cannot be resolved
+(a file on stdin, or the Python podman-compose), it runs unsized with a warning.
+
+# HINTS
+
+Each hint is an option (*--batch-size 64*), a container variable
+(*-e SHMRUN_BATCH_SIZE=64*), an annotation (*shmrun/batch-size*) and a policy key
+(*batch_size*). An option wins, then an annotation, a variable, the workload's own
+command line and the policy. *SHMRUN_DISABLE=1*, in the container's environment
+or the wrapper's, or the annotation *shmrun/disable*, opts out.
+
+*--gpus* _N_|all, *--ranks* _N_
+	GPUs, and training processes in the container. These inform the plan; they
+	attach no device.
+
+*--workers* _N_, *--prefetch* _N_, *--loaders* _N_
+	Workers per loader, batches prepared ahead per worker, live loaders per rank.
+
+*--keep* _N_
+	Past batches that a rank holds on to.
+
+*--batch-size* _N_, *--sample-shape* _SHAPE_
+	Samples per batch per rank, and one sample, as in *3x224x224* (float32) or
+	*3x640x640:uint8,1:int64*.
+
+*--batch-bytes* _SIZE_, *--tensors-per-batch* _N_
+	The size of one rank's batch, and how many separate tensors it has.
+
+*--profile* _NAME_
+	pytorch, paddle, mxnet, megatron, ultralytics, vllm, sglang, triton or ray.
+
+*--shm* _SIZE_
+	This size outright, within the policy's caps.
+
+Units are powers of 1024, however they are spelt: *8G*, *8Gi*, *8 GiB*, *8gb*.
+
+# COMMANDS
+
+## plan
+
+Shows each input with its source, and each limit with its need, cap, result and
+reason. It starts nothing and needs no engine. *--bundle* _DIR_ plans for an OCI
+bundle as the hook and the runtime would, and *--engine* then says whose
+namespace annotation to trust. *--host-memory* _SIZE_ and *--host-gpus* _N_ plan
+for another machine.
+
+```
+shmrun plan --host-gpus 8 docker run --gpus all -m 64g IMAGE python train.py -b 256
+```
+
+*--json* prints one object. For Compose, it has *argv*, and in *services* one
+such object for each service. Later releases may add members.
+
+*inputs*
+	For each hint, *value* and *source*. The source is "assumed" if nobody
+	stated it.
+
+*shm*, *nofile*, *memlock*, *max_map_count*
+	Each has a *reason* and an *action*: *set*, *keep* (already enough, or the
+	user's choice) or *skip* (not shmrun's to touch). *shm* has *need_bytes*,
+	*size_bytes*, *cap_bytes* (or null), *host_ipc* and *owner* (engine, host,
+	user, other or none). *nofile* has *need*, *soft* and *hard*; *memlock*,
+	*soft* and *hard*; *max_map_count*, *need* and *value*. Zero means unknown.
+
+*rule*, *warnings*, *argv*
+	The policy rule that applied, or null; the warnings; the command to run.
+
+## explain
+
+Names the limit behind a failed job's log, with the line that shows it, a
+confidence and the fix. *--container* adds that container's real limits, exit
+status and OOM state. See *shmrun-diagnose*(7), also for the next two commands.
+
+```
+kubectl logs trainer | shmrun explain
+shmrun explain --container trainer
+```
+
+## status
+
+Shows running containers' shm, descriptors, mappings and memory against their
+limits. A _CONTAINER_ is a name, an id or a pid.
+
+```
+shmrun status --prometheus > metrics.new && mv metrics.new shmrun.prom
+```
+
+## grow
+
+Enlarges a running container's /dev/shm, within the policy's caps, if the engine
+made it. A restart undoes this.
+
+```
+sudo shmrun grow trainer 16G
+```
+
+## check
+
+Reports every error in a policy as _file_:_line_, and warns of rules that can
+never match.
+
+```
+shmrun check SYSCONFDIR/shmrun/policy.conf
+```
+
+## install, uninstall, doctor
+
+Register shmrun with an engine, so that every container is covered; restore what
+was there; check the host's set-up. See *shmrun-install*(8).
+
+```
+sudo shmrun install containerd --dry-run
+shmrun doctor
+```
+
+## hook
+
+The OCI hook, which engines run. See *shmrun-hook*(8).
+
+# EXIT STATUS
+
+The wrapper's is the engine's. Otherwise:
+
+*1*
+	*check* or *doctor* found a problem.
+
+*125*
+	An error of shmrun's own, such as a bad hint or policy. Nothing was started.
+
+*126*, *127*
+	The engine cannot be run, or was not found.
+
+# SEE ALSO
+
+*shmrun-sizing*(7), *shmrun-diagnose*(7), *shmrun-policy.conf*(5),
+*shmrun-hook*(8), *shmrun-install*(8)
