@@ -7,7 +7,7 @@
 	"exited with -" number " |code(s) {-" number "}|code " status " |status " status " |"      \
 	"exit " status " |exited (" status ")|exited with " status " |error " status " $"
 #define SAYS_SIGBUS "bus error|sigbus|bus_adrerr|总线错误|バスエラー|" ENDED_BY("7", "135")
-#define SAYS_SIGKILL "sigkill|signal: killed|killed signal|已杀死|" ENDED_BY("9", "137")
+#define SAYS_SIGKILL "sigkill |signal: killed|killed signal|已杀死|" ENDED_BY("9", "137")
 #define KILLED_MEANS .means = { MEDIUM(CGROUP_OOM), MEDIUM(HOST_MEMORY) }
 
 const struct signature bus_error_signatures[] = {
@@ -35,20 +35,20 @@ const struct signature bus_error_signatures[] = {
 const struct signature kill_signatures[] = {
 	{ .says = SAYS_SIGKILL "| killed $",
 	  .near = "due to time limit|due to preemption|failed liveness probe|deadlineexceeded|"
-	          "graceful period|grace period expired|docker stop|docker kill|kill -9|"
+	          "graceful period|grace period expired|docker stop|docker kill| kill -9|"
 	          "keyboardinterrupt|stop-sigterm timed out|failed to exit within|"
 	          "cancelled by|canceled by",
 	  .unless = "out of memory|oom",
 	  .why = "the process was killed on purpose, after a time limit or a request to stop" },
 	{ .says = SAYS_SIGKILL,
-	  .unless = "sending|forcefully|will be|handler|escalat|oomkilled: false|http",
+	  .unless = "sending|forcefully|will be|handler for|escalat|oomkilled: false|http",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
 	  KILLED_MEANS,
 	  .why = "SIGKILL with no other word is usually the OOM killer, though a person or a "
 	         "scheduler may have sent it" },
 	{ .says = "^ killed $|/s]killed $|/it]killed $|0 killed $|1 killed $|2 killed $|3 killed $|"
 	          "4 killed $|5 killed $|6 killed $|7 killed $|8 killed $|9 killed $|log killed $|"
-	          "stderr f killed $|msg killed $|message killed $|^ killed python",
+	          "stderr f killed $|msg killed $|message killed $| killed python",
 	  .unless = " 0 killed|process|job |task |pid |mutant",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
 	  KILLED_MEANS,
@@ -85,6 +85,10 @@ const struct signature stall_signatures[] = {
 	  .traits = TRAIT_AFTERMATH,
 	  .means = { LOW(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
 	  .why = "Firefox lost a content process, as it does on a small /dev/shm" },
+	{ .says = "kernel appears to have died|deadkernelerror|brokenprocesspool: a process in",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { LOW(CGROUP_OOM), LOW(HOST_MEMORY), LOW(SHM) },
+	  .why = "a Python process died with no traceback, from a kill or from a crash" },
 	{ .says = "pin memory thread exited unexpectedly",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { LOW(NOFILE), LOW(SHM), LOW(HOST_MEMORY) },
@@ -113,8 +117,8 @@ const struct signature stall_signatures[] = {
 	  .check = "rerun with NCCL_DEBUG=WARN, which names the call" },
 	{ .says = "killed by signal: segmentation fault|killed by signal: aborted|"
 	          "killed by signal: terminated|segmentation fault encountered in worker|"
-	          "in read-write mode: no such file|bootstrapping phase|no socket interface "
-	          "found|socketstartconnect|"
+	          "in read-write mode: no such file|bootstrapping phase|"
+	          "no socket interface found|socketstartconnect|"
 	          "no usable listening interface",
 	  .why = "the worker or NCCL failed for a reason that is not a limit" },
 	{ 0 },

@@ -31,6 +31,10 @@ const struct signature descriptor_signatures[] = {
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { MEDIUM(NOFILE), LOW(SHM) },
 	  .why = "opening a shared segment takes a descriptor but no space" },
+	{ .says = "could not duplicate a shared memory file descriptor",
+	  .traits = TRAIT_VAGUE,
+	  .means = { MEDIUM(NOFILE) },
+	  .why = "there was no room for the descriptor of a shared tensor" },
 	{ .says = "max file descriptors|file descriptor limit|open file limit|open files limit|"
 	          "rlimit_nofile|ulimit -n|max open files|number of open files|soft rlimits|"
 	          "maximum number of files",

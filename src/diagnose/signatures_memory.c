@@ -13,10 +13,11 @@ const struct signature memory_signatures[] = {
 	/* The kernel, and those who report for it. */
 	{ .says = "memory cgroup out of memory|constraint_memcg|cgroup out-of-memory handler|"
 	          "killed as a result of limit of|oom_kill event|oom-kill event|"
-	          "exceeded job memory limit|exceeded step memory limit|term_memlimit",
+	          "exceeded job memory limit|exceeded step memory limit|term_memlimit|"
+	          "killed by yarn for exceeding|running beyond physical memory limits",
 	  .unless = "detected 0 ",
 	  .means = { HIGH(CGROUP_OOM) },
-	  .why = "a process was killed because its cgroup reached its memory limit" },
+	  .why = "a process was killed because its job reached its memory limit" },
 	{ .says = "out of memory: kill process|out of memory: killed process|constraint_none|"
 	          "global_oom|system oom encountered|low on resource: memory",
 	  .means = { HIGH(HOST_MEMORY) },
@@ -80,6 +81,10 @@ const struct signature memory_signatures[] = {
 	  .unless = ADVICE "|storagemanager for|[bt]",
 	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
 	  .why = "a device's allocator failed, and the device is usually a GPU" },
+	{ .says = "not enough memory|failed to allocate memory",
+	  .with = "prefill tokens|bfc_arena",
+	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
+	  .why = "the model server could not allocate on its device, which is usually a GPU" },
 	{ .says = "ran out of memory trying to allocate",
 	  .with = "gpu",
 	  .traits = TRAIT_WARNING,
@@ -149,6 +154,10 @@ const struct signature memory_signatures[] = {
 	  .with = SAYS_NO_MEMORY,
 	  .means = { MEDIUM(MAP_COUNT), MEDIUM(HOST_MEMORY) },
 	  .why = "mmap gives this error both for too many mappings and for too little memory",
+	  .check = ENOMEM_CHECK },
+	{ .says = "native memory allocation (mmap) failed|unable to allocate section memory",
+	  .means = { MEDIUM(HOST_MEMORY), MEDIUM(MAP_COUNT) },
+	  .why = "mmap fails both for too little memory and for too many mappings",
 	  .check = ENOMEM_CHECK },
 
 	/* Limits of the program's own, and of the loader. */

@@ -3,7 +3,7 @@
 
 #define NAMES_SHM                                                                                  \
 	"/dev/shm|/run/shm|shared memory|shared_memory|sharedmemory|shared-memory|shm_open|"       \
-	"sem_open|semlock|shmem| shm | /torch_| /psm_| /sem.| /postgresql.| /paddle_| /mx_|"       \
+	"sem_open|semlock|shmem| shm |_shm | /torch_| /psm_| /sem.| /postgresql.| /paddle_| /mx_|" \
 	"shm.h|shmutils|nccl-shm"
 #define DF_CHECK                                                                                   \
 	"run `df -h /dev/shm /tmp .` in the container while the job runs, and see which fills; "   \
@@ -91,12 +91,14 @@ const struct signature space_signatures[] = {
 	  .traits = TRAIT_WARNING,
 	  .means = { MEDIUM(SHM) },
 	  .why = "the program found /dev/shm too small, and carries on slowly or unsafely" },
-	{ .says = "not enough|insufficient|too small|is full|too little|ran out of|no enough",
-	  .with = "/dev/shm|shm-size|shm_size|shm size",
-	  .unless = "might be caused|may be insufficient|not too small",
+	{ .says = "not enough|insufficient|too small|is full|too little|ran out of|no enough|"
+	          "is less than|exceeds available|not large enough|not big enough",
+	  .with = "/dev/shm|shm-size|shm_size|shm size|shared memory",
+	  .unless =
+	          "might be caused|may be insufficient|may be caused|kernel|cuda|triton|per block",
 	  .traits = TRAIT_VAGUE,
 	  .means = { MEDIUM(SHM) },
-	  .why = "the program says that /dev/shm is short of room" },
+	  .why = "the program says that its shared memory is short of room" },
 
 	/* Other things that are called shared memory. */
 	{ .says = "out of shared memory|max_locks_per_transaction|max_pred_locks_per",
