@@ -26,9 +26,9 @@ void containers_free(struct containers *list)
 
 static bool has(const struct containers *list, const struct container *container)
 {
-	for (const struct container *item = list->items; item != list->items + list->count; item++)
-		if (text_equal(item->id.text, container->id.text) &&
-		    (*item->id.text || item->pid == container->pid))
+	for (size_t i = 0; i < list->count; i++)
+		if (text_equal(list->items[i].id.text, container->id.text) &&
+		    (*container->id.text || list->items[i].pid == container->pid))
 			return true;
 	return false;
 }

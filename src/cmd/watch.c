@@ -41,7 +41,7 @@ struct watch {
 
 static void watch_free(struct watch *watch)
 {
-	if (watch->directory) {
+	if (watch->directory && watch->id_file) {
 		unlink(watch->id_file);
 		rmdir(watch->directory);
 	}
@@ -96,8 +96,7 @@ static bool try_process(pid_t pid, void *context)
 	struct watch *watch = context;
 	const char *id = watch->id.text;
 
-	/* The costlier test is for rootless containers, which may have no cgroup. */
-	if (geteuid() ? !contained_in(pid, id) : !text_equal(contained_id(pid).text, id))
+	if (!contained_in(pid, id))
 		return true;
 	watch->is_starting = true;
 	if (contained_has_own_root(pid))

@@ -2,10 +2,12 @@
 
 #include <stdarg.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "sys/process.h"
 #include "util/text.h"
 
 static const struct pace {
@@ -62,6 +64,16 @@ void meters_attach(struct meters *meters, pid_t pid, const char *id)
 		watch_clock() + paces[METER_NOFILE].interval;
 }
 
+/* prlimit sets the hard limit too, which must not go down. */
+static uint64_t higher_nofile(const struct gauge *gauge)
+{
+	struct process_limit limit;
+
+	if (process_get_limit(gauge->pid, RLIMIT_NOFILE, &limit) && limit.hard > gauge->limit)
+		return limit.hard;
+	return size_multiply(gauge->limit, 4);
+}
+
 static void warn_near(const struct usage *usage, enum meter meter, const char *id)
 {
 	const struct gauge *gauge = &usage->of[meter];
@@ -74,10 +86,10 @@ static void warn_near(const struct usage *usage, enum meter meter, const char *i
 		         size_show(size_round_up(size_multiply(gauge->limit, 4), GIB)).text);
 	else if (meter == METER_NOFILE)
 		TEXT_SET(remedy, "to raise it now: sudo prlimit --pid %d --nofile=%s", gauge->pid,
-		         count_show(size_multiply(gauge->limit, 4)).text);
+		         count_show(higher_nofile(gauge)).text);
 	else if (meter == METER_MAPS)
 		TEXT_SET(remedy, "to raise it now: sudo sysctl -w vm.max_map_count=%s",
-		         count_show(size_multiply(gauge->limit, 16)).text);
+		         count_show(size_round_up(size_multiply(gauge->limit, 4), MIB)).text);
 	watch_say("warning: %s near the limit: %s of %s; %s", paces[meter].what,
 	          meter_show(meter, gauge->used).text, meter_show(meter, gauge->limit).text,
 	          remedy);

@@ -50,7 +50,7 @@ static void print_peaks(const struct meters *meters)
 			TEXT_APPEND(line, " of %s", meter_show(meter, limit).text);
 	}
 	watch_say("peaks: %s%s%s", *line ? line : "none", unread,
-	          *unread && geteuid() ? " (root can read more)" : "");
+	          geteuid() && meters->usage.shm_fd < 0 ? " (root can read more)" : "");
 }
 
 /* Returns the tensors per batch that would account for the descriptors, or 0 if the plan's do. */
@@ -79,7 +79,7 @@ static void print_hints(const struct meters *meters, const struct plan *plan, bo
 	          count_show(size / (size % GIB ? MIB : GIB)).text, size % GIB ? "M" : "G", more,
 	          shm_was_short
 	                  ? "(a guess, as the job ran out; drop any --shm-size, and watch again)"
-	                  : "(the peak, and half as much again)");
+	                  : "(1.5 times the peak, rounded up)");
 }
 
 void watch_report(const struct meters *meters, struct scan *log, const struct plan *plan)

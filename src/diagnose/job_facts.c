@@ -170,6 +170,9 @@ static void describe_limit(const struct job_facts *facts, struct suspect *suspec
 	/* Memory can run out between two samples, so beside a kill its peak would mislead. */
 	if (peak && suspect->cause != CAUSE_CGROUP_OOM)
 		TEXT_APPEND(suspect->fact, "; %s was seen in use", measure->show(peak).text);
+	if (suspect->confidence == CONFIDENCE_HIGH && suspect->cause != CAUSE_CGROUP_OOM &&
+	    is_reached(facts, suspect->cause))
+		TEXT_APPEND(suspect->fact, ", which settles it");
 }
 
 void job_facts_settle(const struct job_facts *facts, struct verdict *verdict)

@@ -10,6 +10,7 @@
 #include "util/text.h"
 
 #define HEX_DIGITS "0123456789abcdef"
+#define PODMAN_MARKER "/run/.containerenv"
 
 /* The fields of a line of mountinfo; the file system's options are the last. */
 enum {
@@ -78,9 +79,13 @@ bool contained_in(pid_t pid, const char *id)
 	if (text_equal(contained_id(pid).text, id))
 		return true;
 
-	/* Rootless podman may have no cgroup, but binds this file from the container's directory.
-	 */
-	cleanup_strv struct strv fields = mount_on(pid, "/run/.containerenv");
+	/* Rootless podman may have no cgroup, but it binds this from the container's directory. */
+	cleanup_free char *marker = text_new("/proc/%d/root" PODMAN_MARKER, pid);
+
+	if (access(marker, F_OK) < 0)
+		return false;
+
+	cleanup_strv struct strv fields = mount_on(pid, PODMAN_MARKER);
 
 	return fields.count && strstr(fields.items[FIELD_ROOT], id);
 }

@@ -78,6 +78,20 @@ print(signal.Signals(-subprocess.call(sys.argv[1:])).name)' shmrun --watch "$BAT
 	equal "${lines[-1]}" SIGUSR1
 }
 
+@test "shmrun stops and goes on with the engine" {
+	printf '#!/bin/sh\necho "engine $$"\nexec sleep 600\n' >"$BATS_TEST_TMPDIR/docker"
+	chmod +x "$BATS_TEST_TMPDIR/docker"
+	shmrun --watch "$BATS_TEST_TMPDIR/docker" run image >"$LOG" 3>&- &
+	wait_for 30 grep -q engine "$LOG"
+	engine=$(cut -d' ' -f2 "$LOG")
+	kill -STOP "$engine"
+	wait_for 30 grep -q stopped "/proc/$!/status"
+	kill -CONT $!
+	wait_for 30 grep -q sleeping "/proc/$engine/status"
+	kill -TERM $!
+	ends_with $! 143
+}
+
 @test "a job that ends well gets its peaks, and a hint that sizes the next run" {
 	for engine in docker podman; do
 		run -0 watch "$engine" 'sleep 1; head -c 209715200 /dev/zero >/dev/shm/batch; sleep 1'
