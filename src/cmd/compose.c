@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/compose_files.h"
+#include "cmd/facts.h"
 #include "cmd/run_plan.h"
 #include "input/service.h"
 #include "sys/program.h"
@@ -99,10 +100,12 @@ static int plan_services(struct compose *compose, const struct project *project,
 
 		if (service_read(service, &project->inner, &context, &request, err) < 0)
 			return error_wrap(err, "service %s", service->key);
+		facts_add_gpus(&request, options, policy);
 		/* Options are not evidence: they would make a trainer of the database too. */
 		if (!service->key || !plan_make(&request, policy).applies)
 			continue;
 		hints_merge(&request.hints, &options->hints);
+		facts_add_gpus(&request, options, policy);
 		strv_add(&compose->names, service->key);
 		compose->plans = must(
 			reallocarray(compose->plans, compose->names.count, sizeof(struct plan)));

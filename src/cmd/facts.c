@@ -1,5 +1,6 @@
 #include "cmd/facts.h"
 
+#include "core/plan.h"
 #include "input/oci.h"
 #include "sys/host.h"
 #include "sys/process.h"
@@ -21,14 +22,20 @@ void facts_add_host(struct request *request, const struct options *options)
 
 	if (!host->remote) {
 		host->memory = host_memory();
-		host->gpus = host_gpu_count();
 		host->max_map_count = host_map_count();
 		host_shm(&host->shm_size, &host->shm_free);
 	}
 	if (options->host_memory)
 		host->memory = options->host_memory;
+}
+
+void facts_add_gpus(struct request *request, const struct options *options,
+                    const struct policy *policy)
+{
 	if (options->host_gpus_given)
-		host->gpus = options->host_gpus;
+		request->host.gpus = options->host_gpus;
+	else if (!request->host.remote && plan_needs_host_gpus(request, policy))
+		request->host.gpus = host_gpu_count();
 }
 
 void facts_add_limits(struct request *request, pid_t starter)
@@ -61,6 +68,7 @@ int facts_from_config(struct request *request, const struct json *config,
 	facts_add_host(request, options);
 	facts_add_limits(request, 0);
 	oci_read(config, &context, request);
+	facts_add_gpus(request, options, policy);
 	return 0;
 }
 

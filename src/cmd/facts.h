@@ -12,6 +12,10 @@ void facts_begin(struct request *request, const struct options *options);
 /* Adds the host's facts, except those of a remote daemon; --host-* options hold for either. */
 void facts_add_host(struct request *request, const struct options *options);
 
+/* Counts the host's GPUs, if the request, which must be complete, asks for all of them. */
+void facts_add_gpus(struct request *request, const struct options *options,
+                    const struct policy *policy);
+
 /* Takes the hard limits, and what can be granted, from the process that will start the runtime. */
 void facts_add_limits(struct request *request, pid_t starter);
 

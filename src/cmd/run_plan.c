@@ -87,16 +87,11 @@ int run_plan(const struct command *command, const struct options *options,
 	int result = run_read(command, &context, &request, err);
 
 	if (result == 0 || request.disabled) {
+		facts_add_gpus(&request, options, policy);
 		*plan = plan_make(&request, policy);
 		build_argv(command, plan, &defaults, argv);
 		result = 0;
 	}
 	strv_free(&defaults.fragile_limits);
 	return result;
-}
-
-void print_warnings(const struct plan *plan, const char *subject)
-{
-	for (size_t i = 0; i < plan->warnings.count; i++)
-		fprintf(stderr, "shmrun: warning: %s%s\n", subject, plan->warnings.text[i]);
 }

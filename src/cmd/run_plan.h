@@ -18,5 +18,3 @@ enum purpose {
 int run_plan(const struct command *command, const struct options *options,
              const struct policy *policy, enum purpose purpose, struct plan *plan,
              struct strv *argv, struct error *err);
-
-void print_warnings(const struct plan *plan, const char *subject);

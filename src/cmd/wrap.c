@@ -29,7 +29,8 @@ static void announce(struct plan *plan, const char *subject, const struct option
 	fprintf(stderr, "shmrun: %s%s\n", subject, plan_summarize(plan).text);
 	if (options->verbose)
 		plan_print_table(plan, stderr);
-	print_warnings(plan, subject);
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		fprintf(stderr, "shmrun: warning: %s%s\n", subject, plan->warnings.text[i]);
 }
 
 static int hand_over(const char *program, char **words, const struct options *options)

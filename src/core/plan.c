@@ -25,6 +25,16 @@ static void count_every_gpu(struct hints *inputs, const struct host *host)
 		ranks->value = MAX(gpus->value, 1);
 }
 
+bool plan_needs_host_gpus(const struct request *request, const struct policy *policy)
+{
+	bool needed = request->hints.of[HINT_GPUS].value == EVERY_GPU ||
+	              policy->defaults.hints.of[HINT_GPUS].value == EVERY_GPU;
+
+	for (size_t i = 0; i < policy->rule_count; i++)
+		needed |= policy->rules[i].settings.hints.of[HINT_GPUS].value == EVERY_GPU;
+	return needed;
+}
+
 /* Returns the settings of the rule that matches, and completes the inputs from them. */
 static struct settings settle_inputs(struct plan *plan, const struct request *request,
                                      const struct policy *policy, bool *ml)

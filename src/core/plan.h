@@ -51,6 +51,9 @@ struct plan {
 /* Pure: no I/O, no clock. policy must have no errors. */
 struct plan plan_make(const struct request *request, const struct policy *policy);
 
+/* Whether plan_make may read host.gpus, which takes the longest of the facts to find. */
+bool plan_needs_host_gpus(const struct request *request, const struct policy *policy);
+
 /* Returns the plan for a command that starts no container. */
 struct plan plan_nothing(const char *reason);
 

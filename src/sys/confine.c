@@ -49,6 +49,7 @@ static const int allowed[] = {
 	SCMP_SYS(fstatfs),
 	SCMP_SYS(fstatfs64),
 	SCMP_SYS(faccessat),
+	SCMP_SYS(access),
 	SCMP_SYS(mkdir),
 	SCMP_SYS(mkdirat),
 	SCMP_SYS(rename),
@@ -78,6 +79,7 @@ static const int allowed[] = {
 	SCMP_SYS(fsconfig),
 	SCMP_SYS(setns),
 	SCMP_SYS(prlimit64),
+	SCMP_SYS(capget),
 };
 
 static int drop_capabilities(void)

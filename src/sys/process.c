@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include "sys/file.h"
@@ -84,11 +85,11 @@ static bool in_host_user_namespace(pid_t pid)
 
 bool process_has_capability(pid_t pid, int capability)
 {
-	static const char label[] = "\nCapEff:";
-	cleanup_free char *status = process_read(pid, "status");
-	const char *row = status ? strstr(status, label) : NULL;
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, pid };
+	struct __user_cap_data_struct held[2];
 
-	return row && (strtoull(row + strlen(label), NULL, 16) >> capability & 1) &&
+	return syscall(SYS_capget, &header, held) == 0 &&
+	       (held[CAP_TO_INDEX(capability)].effective >> (capability % 32) & 1) &&
 	       in_host_user_namespace(pid);
 }
 
