@@ -109,6 +109,7 @@ if HAVE_SCDOC
 man_MANS = \
 	man/shmrun.1 \
 	man/shmrun-policy.conf.5 \
+	man/shmrun-diagnose.7 \
 	man/shmrun-sizing.7 \
 	man/shmrun-hook.8 \
 	man/shmrun-install.8

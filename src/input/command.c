@@ -27,7 +27,7 @@ static const struct {
  * flag and not the last, which must be the image. These are known to take any word at all.
  */
 static const char free_text_flags[] = "annotation domainname entrypoint env env-file health-cmd "
-                                      "health-startup-cmd hostname label "
+				      "health-startup-cmd hostname label "
 				      "label-file log-opt name volume workdir";
 
 struct scanner {

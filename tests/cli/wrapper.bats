@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The wrapper's grammar, and what it adds.
+# shellcheck disable=SC2154 # run sets stderr
 
 load ../lib/cli
 
@@ -107,8 +108,8 @@ added() {
 }
 
 @test "hints come from options, annotations, variables and files, in that order" {
-	printf '\xef\xbb\xbfSHMRUN_WORKERS=2\r\n# note\r\n  SHMRUN_KEEP=9\r\n' >env
-	job=(--env-file env image python train.py --num-workers 1)
+	printf '\xef\xbb\xbfSHMRUN_WORKERS=2\r\n# note\r\n  SHMRUN_KEEP=9\r\n' >variables
+	job=(--env-file variables image python train.py --num-workers 1)
 	policy '[defaults]' 'workers = 6'
 	holds "$(plan docker run image)" '.inputs.workers.value == 6'
 	holds "$(plan docker run "${job[@]:2}")" '.inputs.workers.value == 1'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The wrapper on real Docker and podman.
+# shellcheck disable=SC2154 # run sets stderr
 
 load ../lib/bundles
 

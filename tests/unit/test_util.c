@@ -42,7 +42,7 @@ END_TEST
 START_TEST(json_is_written_back_as_it_was_read)
 {
 	static const char text[] = "{\"a\":[18446744073709551615,-0,1.50E+3],\"k\\u0000\":"
-	                           "\"\\u0000\\ud800\\/\",\"a\":null}\n";
+				   "\"\\u0000\\ud800\\/\",\"a\":null}\n";
 	struct error err;
 	cleanup_json struct json *json = json_parse(text, strlen(text), &err);
 	cleanup_free char *again = json_format(json, JSON_ONE_LINE);
