@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shmrun install and uninstall, with the engines that read the result.
 
-load ../lib/engines
+load ../lib/bundles
 
 setup() {
 	require_sandbox
@@ -86,6 +86,19 @@ reload_docker() {
 		shmrun uninstall podman
 		contains "$(limits podman --annotation shmrun/shm=512M)" "62 "
 	done
+}
+
+@test "podman: rootless users get the hook too, whatever the admin's umask" {
+	start_podman
+	add_tester
+	run -0 sh -c 'umask 077 && /var/lib/programs/shmrun install podman'
+	lacks "$output" Warning
+	busybox_tarball | as_tester podman import --quiet - "$IMAGE"
+	equal "$(as_tester podman run --rm --annotation shmrun/shm=512M "$IMAGE" sh -c "$SHM_BYTES")" $((512 * MIB))
+
+	install -D -t /var/lib/private "$BUILD/shmrun"
+	chmod 700 /var/lib/private
+	contains "$(/var/lib/private/shmrun install podman --dry-run)" "chmod o+x /var/lib/private"
 }
 
 @test "containerd: a config that it refuses is left as it is" {
