@@ -1,0 +1,70 @@
+# Build from the tarball that "make dist" writes: rpmbuild -tb shmrun-VERSION.tar.gz
+%bcond_without check
+
+Name:           shmrun
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Shared memory and limits for machine-learning containers
+# The owners have not yet chosen a licence. Ask them before you redistribute this package.
+License:        None chosen yet
+Source0:        %{name}-%{version}.tar.gz
+
+BuildRequires:  gcc
+BuildRequires:  make
+BuildRequires:  pkgconfig(inih)
+BuildRequires:  pkgconfig(libseccomp) >= 2.5
+BuildRequires:  pkgconfig(mount) >= 2.30
+BuildRequires:  pkgconfig(yajl) >= 2
+BuildRequires:  scdoc
+%if %{with check}
+BuildRequires:  pkgconfig(check)
+%endif
+# libmount is loaded with dlopen, so the automatic requirements miss it.
+Requires:       libmount%{?_isa} >= 2.30
+
+%description
+A container gets 64 MiB of /dev/shm by default, which is too little for a
+PyTorch DataLoader or for NCCL. shmrun works out the /dev/shm, nofile and
+vm.max_map_count that a job needs and applies them: as a wrapper around
+docker, podman or nerdctl, as an OCI hook, or as an OCI runtime.
+
+Installing this package changes no engine; "shmrun install ENGINE" does.
+Removing it takes shmrun out of every engine's configuration.
+
+%prep
+%setup -q
+
+%build
+%configure
+%make_build
+
+%install
+%make_install
+
+%if %{with check}
+%check
+%make_build check
+%endif
+
+%preun
+# An engine fails every container whose hook or runtime is missing, so the package stays until all
+# have let go of it. $1 counts the versions that will remain, which is one in an upgrade.
+if [ "$1" -eq 0 ]; then
+    status=0
+    for engine in docker podman containerd cri-o; do
+        %{_bindir}/shmrun uninstall "$engine" || status=1
+    done
+    exit "$status"
+fi
+
+%files
+%doc README.md
+%dir %{_sysconfdir}/shmrun
+%dir %{_sysconfdir}/shmrun/policy.d
+%config(noreplace) %{_sysconfdir}/shmrun/policy.conf
+%{_bindir}/shmrun
+%{_bindir}/shmrun-runtime
+%{_datadir}/shmrun/
+%{_datadir}/bash-completion/
+%{_datadir}/zsh/
+%{_mandir}/man*/shmrun*
