@@ -167,6 +167,9 @@ struct json *json_parse(const char *text, size_t length, struct error *err)
 
 	if (status == yajl_status_ok)
 		status = yajl_complete_parse(parser.yajl);
+	/* yajl overlooks an unclosed string after the value, until a newline makes it invalid. */
+	if (status == yajl_status_ok)
+		status = yajl_parse(parser.yajl, (const unsigned char *)"\n", 1);
 	if (status == yajl_status_error)
 		report_syntax(&parser, offset);
 	yajl_free(parser.yajl);
