@@ -125,13 +125,13 @@ static int choose_by(const struct containers *list, container_test *test, const 
 
 		if (!test(item, word))
 			continue;
-		if (first && (test != is_in_pod || !text_equal(first->namespace, item->namespace)))
+		if (count && (test != is_in_pod || !text_equal(first->namespace, item->namespace)))
 			return error_set(
 				err, 0,
 				"\"%s\" could be %s (%s %.12s) or %s (%s %.12s); give its id", word,
 				first->name, first->engine, first->id.text, item->name,
 				item->engine, item->id.text);
-		first = first ? first : item;
+		first = count ? first : item;
 		containers_add(chosen, item);
 		count++;
 	}

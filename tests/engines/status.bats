@@ -2,7 +2,7 @@
 # shmrun status and shmrun grow, on real containers.
 # shellcheck disable=SC2016 # the containers' shells expand these
 
-load ../lib/engines
+load ../lib/bundles
 
 # Holds 60M of shm in an unlinked file; then a child takes 90 descriptors, of its 100.
 BUSY='exec 3>/dev/shm/held; rm /dev/shm/held; head -c 62914560 /dev/zero >&3
@@ -22,8 +22,8 @@ teardown_file() {
 	stop_docker
 }
 
-# start ENGINE NAME [FLAG...]
-start() {
+# start_idle ENGINE NAME [FLAG...]
+start_idle() {
 	"$1" run -d --name "$2" --network none "${@:3}" "$IMAGE" sleep 600 3>&-
 }
 
@@ -61,8 +61,8 @@ as_docker_user() {
 }
 
 @test "a name that both engines have must be narrowed" {
-	start docker twin
-	start podman twin
+	start_idle docker twin
+	start_idle podman twin
 	run -125 shmrun status twin
 	contains "$output" '"twin" could be'
 	holds "$(shmrun status --json --engine podman twin)" '.containers | map(.engine) == ["podman"]'
@@ -90,7 +90,7 @@ as_docker_user() {
 @test "a grown container writes past its old size" {
 	fill='head -c 104857600 /dev/zero >/dev/shm/fill'
 	for engine in docker podman; do
-		start "$engine" "small-$engine"
+		start_idle "$engine" "small-$engine"
 		run ! "$engine" exec "small-$engine" sh -c "$fill"
 		run -0 shmrun grow "small-$engine" 256M
 		contains "$output" "to 256M"
@@ -103,7 +103,7 @@ as_docker_user() {
 }
 
 @test "grow keeps to the policy's cap and to the memory limit" {
-	start docker capped --memory 1g
+	start_idle docker capped --memory 1g
 	printf '[defaults]\nshm_max = 128M\n' >"$BATS_TEST_TMPDIR/policy"
 	run -0 shmrun grow --policy "$BATS_TEST_TMPDIR/policy" capped 8G
 	contains "$output" "capped at 128M (the policy's shm_max)"
@@ -117,9 +117,9 @@ as_docker_user() {
 @test "grow refuses the host's shm, a volume and a user's tmpfs" {
 	mkdir "$BATS_TEST_TMPDIR/volume"
 	mount -t tmpfs -o size=1m shm "$BATS_TEST_TMPDIR/volume"
-	start docker on-host --ipc host
-	start docker on-volume -v "$BATS_TEST_TMPDIR/volume:/dev/shm"
-	start docker on-tmpfs --tmpfs /dev/shm:size=1m
+	start_idle docker on-host --ipc host
+	start_idle docker on-volume -v "$BATS_TEST_TMPDIR/volume:/dev/shm"
+	start_idle docker on-tmpfs --tmpfs /dev/shm:size=1m
 	for name in on-host on-volume on-tmpfs; do
 		before=$(docker exec "$name" sh -c "$SHM_BYTES")
 		run -125 shmrun grow "$name" 1T
@@ -128,4 +128,18 @@ as_docker_user() {
 	done
 	umount "$BATS_TEST_TMPDIR/volume"
 	holds "$(shmrun status --json on-host)" '.containers[0].shm.host'
+}
+
+@test "a user measures, grows and watches their own rootless container" {
+	require newuidmap
+	add_tester
+	busybox_tarball | as_tester podman import --quiet - "$IMAGE"
+	as_tester podman run -d --name own "$IMAGE" sleep 600 3>&-
+	run -0 as_tester /var/lib/programs/shmrun grow --engine podman own 1G
+	run -0 as_tester /var/lib/programs/shmrun status --json --engine podman own
+	as_tester podman rm --force --time 0 own
+	holds "$output" ".containers[0] | .shm.size_bytes == $GIB and .shm.used_bytes == 0 and .mappings.used > 0"
+	run -1 as_tester /var/lib/programs/shmrun --watch podman run --rm --shm-size 8m "$IMAGE" \
+		sh -c 'sleep 1; cat /dev/zero >/dev/shm/fill'
+	contains "$output" "shm (high confidence)"
 }
