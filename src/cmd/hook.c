@@ -165,8 +165,8 @@ static int run_hook(struct hook *hook, const struct options *options, const stru
 		notes_add(&hook->decision.not_applied, "confinement: %s", unconfined.message);
 	if (read_state(hook, err) < 0)
 		return -1;
-	if (options->mistake)
-		return error_set(err, 0, "the hook's arguments: %s", options->mistake);
+	if (*options->mistake.message)
+		return error_set(err, 0, "the hook's arguments: %s", options->mistake.message);
 	if (policy_usable(policy, err) < 0 ||
 	    facts_from_config(&hook->decision.request, hook->config, options, policy, err) < 0)
 		return -1;

@@ -91,9 +91,7 @@ static int run_verb(const struct verb *verb, struct options *options, struct err
 		parsed = options_check(options, name, verb->takes, err);
 	if (parsed < 0 && verb->run == cmd_hook) {
 		/* A mistake in the hook's registration must not stop containers. */
-		struct error mistake = *err;
-
-		options->mistake = mistake.message;
+		options->mistake = *err;
 		return cmd_hook(options, err);
 	}
 	if (parsed < 0)

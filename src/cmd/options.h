@@ -34,7 +34,7 @@ struct options {
 	bool host_gpus_given;
 	bool vendor_runtime; /* shmrun-runtime hands over to a GPU vendor's runtime */
 	uint64_t given;      /* a bit for each row of the table that was used */
-	const char *mistake; /* in the options of the hook, which runs all the same; or NULL */
+	struct error mistake; /* in the options of the hook, which runs all the same; or empty */
 
 	char **args; /* the words that are no options, up to a NULL */
 	size_t arg_count;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
+#include <sys/file.h> /* NOLINT(readability-duplicate-include): the C library's, for flock */
 #include <sys/param.h>
 #include <sys/stat.h>
 

@@ -12,6 +12,9 @@ SHM_BYTES='echo $(($(stat -f -c "%b * %S" /dev/shm)))'
 
 require_sandbox() {
 	[[ ${SHMRUN_SANDBOX-} ]] || missing "root, and tests/lib/sandbox around bats"
+	# With any other directories, a test would write outside the sandbox.
+	(($(grep -cxE 'sysconfdir = /etc|localstatedir = /var' "$BUILD/Makefile") == 2)) ||
+		missing "a build configured with --sysconfdir=/etc --localstatedir=/var"
 }
 
 # make_rootfs DIRECTORY
