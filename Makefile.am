@@ -40,7 +40,6 @@ libshmrun_a_SOURCES = \
 	src/core/request.c src/core/request.h \
 	src/core/shape.c src/core/shape.h \
 	src/input/command.c src/input/command.h \
-	src/input/container.c src/input/container.h \
 	src/input/engine.c src/input/engine.h \
 	src/input/gpus.c src/input/gpus.h \
 	src/input/oci.c src/input/oci.h \
@@ -52,31 +51,79 @@ libshmrun_a_SOURCES = \
 	src/input/runtime_call.c src/input/runtime_call.h \
 	src/input/service.c src/input/service.h \
 	src/input/shell.c src/input/shell.h \
+	src/input/spec.c src/input/spec.h \
 	src/input/workload.c src/input/workload.h \
+	src/diagnose/cause.c src/diagnose/cause.h \
+	src/diagnose/job_facts.c src/diagnose/job_facts.h \
+	src/diagnose/lines.c src/diagnose/lines.h \
+	src/diagnose/matcher.c src/diagnose/matcher.h \
+	src/diagnose/scan.c src/diagnose/scan.h \
+	src/diagnose/signatures.h \
+	src/diagnose/signatures_death.c \
+	src/diagnose/signatures_descriptors.c \
+	src/diagnose/signatures_memory.c \
+	src/diagnose/signatures_space.c \
+	src/diagnose/trend.c src/diagnose/trend.h \
+	src/diagnose/verdict.c src/diagnose/verdict.h \
+	src/diagnose/verdict_show.c src/diagnose/verdict_show.h \
+	src/sys/cgroup.c src/sys/cgroup.h \
+	src/sys/child.c src/sys/child.h \
 	src/sys/confine.c src/sys/confine.h \
+	src/sys/contained.c src/sys/contained.h \
 	src/sys/file.c src/sys/file.h \
 	src/sys/host.c src/sys/host.h \
 	src/sys/log.c src/sys/log.h \
 	src/sys/mounts.c src/sys/mounts.h \
 	src/sys/process.c src/sys/process.h \
 	src/sys/program.c src/sys/program.h \
+	src/sys/relay.c src/sys/relay.h \
 	src/sys/shm.c src/sys/shm.h \
+	src/sys/usage.c src/sys/usage.h \
+	src/install/containerd.c \
+	src/install/containerd_config.c src/install/containerd_config.h \
+	src/install/daemon.c src/install/daemon.h \
+	src/install/default_spec.c \
+	src/install/diff.c src/install/diff.h \
+	src/install/docker.c \
+	src/install/hooks_dir.c \
+	src/install/oci_hook.c src/install/oci_hook.h \
+	src/install/record.c src/install/record.h \
+	src/install/stage.c src/install/stage.h \
+	src/install/target.c src/install/target.h \
+	src/install/toml_edit.c src/install/toml_edit.h \
 	src/cmd/check.c \
 	src/cmd/compose.c src/cmd/compose.h \
 	src/cmd/compose_files.c src/cmd/compose_files.h \
+	src/cmd/container_config.c src/cmd/container_config.h \
+	src/cmd/container_engine.c src/cmd/container_engine.h \
+	src/cmd/container_facts.c src/cmd/container_facts.h \
+	src/cmd/container_log.c src/cmd/container_log.h \
+	src/cmd/containers.c src/cmd/containers.h \
 	src/cmd/decision.c src/cmd/decision.h \
 	src/cmd/defaults.h \
 	src/cmd/defaults_daemon.c \
 	src/cmd/defaults_podman.c \
+	src/cmd/doctor.c src/cmd/doctor.h \
+	src/cmd/doctor_engine.c \
+	src/cmd/doctor_host.c \
+	src/cmd/explain.c \
+	src/cmd/explain_container.c src/cmd/explain_container.h \
 	src/cmd/facts.c src/cmd/facts.h \
+	src/cmd/grow.c \
 	src/cmd/hook.c \
+	src/cmd/install.c \
+	src/cmd/install_system.c src/cmd/install_system.h \
 	src/cmd/options.c src/cmd/options.h \
 	src/cmd/plan.c \
 	src/cmd/policy_load.c src/cmd/policy_load.h \
 	src/cmd/run_plan.c src/cmd/run_plan.h \
 	src/cmd/runtime.c src/cmd/runtime.h \
+	src/cmd/status.c \
+	src/cmd/status_show.c src/cmd/status_show.h \
 	src/cmd/verbs.h \
-	src/cmd/watch.h \
+	src/cmd/watch.c src/cmd/watch.h \
+	src/cmd/watch_meters.c src/cmd/watch_meters.h \
+	src/cmd/watch_report.c src/cmd/watch_report.h \
 	src/cmd/wrap.c
 
 EXTRA_DIST = .clang-format .clang-tidy README.md contrib man tests
@@ -102,6 +149,33 @@ install-data-local:
 		$(INSTALL_DATA) $(srcdir)/contrib/policies/policy.conf '$(installed_policy)'
 uninstall-local:
 	! cmp -s $(srcdir)/contrib/policies/policy.conf '$(installed_policy)' || rm '$(installed_policy)'
+
+## Snippets for registering shmrun by hand
+
+# No engine reads this directory, so "make install" alone activates nothing.
+snippetdir = $(pkgdatadir)/hooks
+dist_snippet_DATA = hooks/containerd-config.toml
+snippet_DATA = \
+	hooks/containerd-base-spec.json \
+	hooks/docker-daemon.json \
+	hooks/shmrun-cri-o.json \
+	hooks/shmrun-podman.json
+CLEANFILES += $(snippet_DATA)
+EXTRA_DIST += \
+	hooks/containerd-base-spec.json.in \
+	hooks/docker-daemon.json.in \
+	hooks/hooks.d.json.in
+
+fill_snippet = $(AM_V_GEN)$(MKDIR_P) hooks && sed -e 's|@bindir[@]|$(bindir)|'
+
+hooks/containerd-base-spec.json: hooks/containerd-base-spec.json.in Makefile
+	$(fill_snippet) $(srcdir)/$@.in >$@
+hooks/docker-daemon.json: hooks/docker-daemon.json.in Makefile
+	$(fill_snippet) $(srcdir)/$@.in >$@
+hooks/shmrun-cri-o.json: hooks/hooks.d.json.in Makefile
+	$(fill_snippet) -e 's|@engine[@]|cri-o|' $(srcdir)/hooks/hooks.d.json.in >$@
+hooks/shmrun-podman.json: hooks/hooks.d.json.in Makefile
+	$(fill_snippet) -e 's|@engine[@]|podman|' $(srcdir)/hooks/hooks.d.json.in >$@
 
 ## Manual
 
@@ -139,8 +213,9 @@ check_PROGRAMS = tests/tools/many_maps tests/tools/old_kernel
 TESTS =
 
 if HAVE_CHECK
-check_PROGRAMS += tests/unit/test_confine tests/unit/test_util
-TESTS += tests/unit/test_confine tests/unit/test_util
+TESTS += tests/unit/test_confine tests/unit/test_diagnose tests/unit/test_util
+check_PROGRAMS += tests/unit/test_confine tests/unit/test_diagnose tests/unit/test_util
+tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
 endif
@@ -164,6 +239,4 @@ check-frameworks: all
 	$(srcdir)/tests/frameworks/install.sh paddle mxnet
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/sandbox $(BATS) $(srcdir)/tests/frameworks
 
-include $(srcdir)/src/diagnose.am
-include $(srcdir)/src/admin.am
 include $(srcdir)/src/packaging.am

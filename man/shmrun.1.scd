@@ -162,7 +162,9 @@ shmrun explain --container trainer
 ## status
 
 Shows running containers' shm, descriptors, mappings and memory against their
-limits. A _CONTAINER_ is a name, an id or a pid.
+limits. *!* marks 80% of a limit, and *?* what this user cannot read. A
+_CONTAINER_ is a name, an id, a pid, or _NAMESPACE_/_POD_. Here and in *explain*
+and *grow*, *--engine* _NAME_ asks only that engine.
 
 ```
 shmrun status --prometheus > metrics.new && mv metrics.new shmrun.prom
@@ -171,7 +173,8 @@ shmrun status --prometheus > metrics.new && mv metrics.new shmrun.prom
 ## grow
 
 Enlarges a running container's /dev/shm, within the policy's caps, if the engine
-made it. A restart undoes this.
+made it. That takes root, except for your own rootless container. A restart
+undoes it.
 
 ```
 sudo shmrun grow trainer 16G

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cmd/policy_load.h"
 #include "util/cleanup.h"
@@ -32,19 +31,5 @@ char *system_path(const char *root, const char *path)
 
 struct policy system_policy(const char *root, const char *path)
 {
-	if (path || !*root)
-		return policy_load(path);
-
-	cleanup_free char *file = text_new("%s" POLICY_DEFAULT_PATH, root);
-	struct policy policy = policy_load(file);
-	struct strv errors = policy.errors;
-	struct stat status;
-
-	if (lstat(file, &status) == 0 || errno != ENOENT)
-		return policy;
-	/* The first error is that the file is missing, which the default may be. */
-	policy.errors = (struct strv){ 0 };
-	strv_add_all(&policy.errors, errors.items + 1);
-	strv_free(&errors);
-	return policy;
+	return path ? policy_load(path) : policy_load_under(root);
 }

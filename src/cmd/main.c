@@ -67,7 +67,7 @@ static const struct verb *find_verb(const char *word, struct error *err)
 	if (engine_find(word))
 		return wrapper;
 	for (size_t i = 1; i < ARRAY_SIZE(verbs); i++) {
-		if (text_equal(word, verbs[i].name) && verbs[i].run)
+		if (text_equal(word, verbs[i].name))
 			return &verbs[i];
 		suggestion_offer(&suggestion, verbs[i].name);
 	}

@@ -82,20 +82,31 @@ static void load_drop_ins(struct policy *policy, const char *main_file)
 	}
 }
 
-struct policy policy_load(const char *path)
+static struct policy load(const char *file, bool required)
 {
 	struct policy policy = policy_new();
-	const char *file = path ? path : POLICY_DEFAULT_PATH;
 	struct stat link;
 	struct error err;
 
 	/* A dangling link is a lost policy, not an absent one. */
 	if (load_file(&policy, file, &err) < 0 &&
-	    (path || err.code != ENOENT || lstat(file, &link) == 0))
+	    (required || err.code != ENOENT || lstat(file, &link) == 0))
 		strv_add(&policy.errors, err.message);
 	if (text_equal(text_basename(file), "policy.conf"))
 		load_drop_ins(&policy, file);
 	return policy;
+}
+
+struct policy policy_load(const char *path)
+{
+	return load(path ? path : POLICY_DEFAULT_PATH, path != NULL);
+}
+
+struct policy policy_load_under(const char *root)
+{
+	cleanup_free char *file = text_new("%s" POLICY_DEFAULT_PATH, root);
+
+	return load(file, false);
 }
 
 int policy_usable(const struct policy *policy, struct error *err)

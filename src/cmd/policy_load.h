@@ -11,5 +11,8 @@
  */
 struct policy policy_load(const char *path);
 
+/* Reads the default policy of the system under root, which is "" for this one. */
+struct policy policy_load_under(const char *root);
+
 /* Returns 0 for a policy that can be used, or -1 with its first error. */
 int policy_usable(const struct policy *policy, struct error *err);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cmd/facts.h"
-#include "input/container.h"
 #include "input/run.h"
+#include "input/spec.h"
 #include "sys/file.h"
 #include "util/cleanup.h"
 #include "util/text.h"
@@ -19,7 +19,7 @@ void run_plan_begin(const struct command *command, const struct options *options
 	};
 
 	facts_begin(request, options);
-	request->disabled = container_opts_out(getenv("SHMRUN_DISABLE"));
+	request->disabled = spec_opts_out(getenv("SHMRUN_DISABLE"));
 	readers[command->engine->id](command, request, defaults);
 	facts_add_host(request, options);
 }

@@ -13,5 +13,4 @@ struct launch {
 };
 
 /* Returns the engine's exit status, or -1 if it was not started. */
-__attribute__((weak)) int watch_launch(const struct launch *launch, const struct options *options,
-                                       struct error *err);
+int watch_launch(const struct launch *launch, const struct options *options, struct error *err);

@@ -8,7 +8,7 @@
 #include "cmd/verbs.h"
 #include "cmd/watch.h"
 #include "core/plan_show.h"
-#include "input/container.h"
+#include "input/spec.h"
 #include "sys/host.h"
 #include "sys/program.h"
 #include "util/cleanup.h"
@@ -93,7 +93,7 @@ int cmd_wrap(const struct options *options, struct error *err)
 	const char *name = options->args[0];
 	cleanup_command struct command command = command_parse(engine_find(name), options->args);
 	cleanup_free char *program = program_find(name, SEARCH_PATH);
-	bool opted_out = container_opts_out(getenv("SHMRUN_DISABLE")) && !options->watch;
+	bool opted_out = spec_opts_out(getenv("SHMRUN_DISABLE")) && !options->watch;
 
 	if (!program && !options->dry_run) {
 		error_set(err, 0, "%s: not found; install it, or add its directory to PATH", name);

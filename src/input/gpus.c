@@ -84,22 +84,14 @@ static void add(struct input *found, uint64_t count, const char *prefix, const c
 	TEXT_APPEND(found->source, "%s%s%s", *found->source ? ", " : "", prefix, source);
 }
 
-static bool has_device(const struct container *container, const char *path)
+static struct input count_devices(const struct spec *spec, const struct vendor *vendor)
 {
-	strv_foreach(device, &container->devices)
-		if (text_equal(device, path))
-			return true;
-	return false;
-}
-
-static struct input count_devices(const struct container *container, const struct vendor *vendor)
-{
-	bool nodes_count = !container->lists_every_device &&
-	                   (!vendor->companion || has_device(container, vendor->companion));
+	bool nodes_count = !spec->lists_every_device &&
+	                   (!vendor->companion || strv_has(&spec->devices, vendor->companion));
 	struct input found = { 0 };
 	uint64_t capabilities = 0;
 
-	strv_foreach(device, &container->devices) {
+	strv_foreach(device, &spec->devices) {
 		const char *name = strchr(device, '=');
 		cleanup_free char *kind = must(strndup(device, strcspn(device, "=")));
 
@@ -119,11 +111,11 @@ static struct input count_devices(const struct container *container, const struc
 	return found;
 }
 
-static struct input count_plugin_mounts(const struct container *container)
+static struct input count_plugin_mounts(const struct spec *spec)
 {
 	struct input found = { 0 };
 
-	strv_foreach(target, &container->mount_targets) {
+	strv_foreach(target, &spec->mount_targets) {
 		const char *id = text_after(target, PLUGIN_MOUNTS);
 
 		if (id && *id && !text_after(id, "imex/"))
@@ -133,9 +125,9 @@ static struct input count_plugin_mounts(const struct container *container)
 	return found;
 }
 
-static struct input count_variable(const struct container *container, const struct vendor *vendor)
+static struct input count_variable(const struct spec *spec, const struct vendor *vendor)
 {
-	const struct strv *env = &container->env;
+	const struct strv *env = &spec->env;
 	const char *value = *vendor->variable ? strv_value(env, vendor->variable) : NULL;
 	struct input found = { value ? count_ids(value) : 0, ORIGIN_ASSUMED, "" };
 	bool legacy_image =
@@ -143,25 +135,25 @@ static struct input count_variable(const struct container *container, const stru
 
 	TEXT_SET(found.source, "%s=%s", vendor->variable, value ? value : "");
 	/* CUDA images say "all" themselves, which means nothing without a runtime to act on it. */
-	if (found.value == EVERY_GPU && !container->vendor_runtime)
+	if (found.value == EVERY_GPU && !spec->vendor_runtime)
 		found.value = 0;
-	if (!value && vendor == nvidia && container->vendor_runtime &&
-	    (container->assume_cuda_image || legacy_image))
+	if (!value && vendor == nvidia && spec->vendor_runtime &&
+	    (spec->assume_cuda_image || legacy_image))
 		found = (struct input){ EVERY_GPU, ORIGIN_ASSUMED, "the NVIDIA runtime" };
 	return found;
 }
 
-static struct input count_vendor(const struct container *container, const struct vendor *vendor)
+static struct input count_vendor(const struct spec *spec, const struct vendor *vendor)
 {
-	struct input found = { 0 }, listed = count_variable(container, vendor);
+	struct input found = { 0 }, listed = count_variable(spec, vendor);
 
 	if (vendor == nvidia)
-		strv_foreach(request, &container->gpu_requests)
+		strv_foreach(request, &spec->gpu_requests)
 			add(&found, count_request(request), "--gpus ", request);
 	if (!found.value)
-		found = count_devices(container, vendor);
+		found = count_devices(spec, vendor);
 	if (!found.value && vendor == nvidia)
-		found = count_plugin_mounts(container);
+		found = count_plugin_mounts(spec);
 	if (!found.value || (strstr(listed.source, "MIG-") && listed.value > found.value))
 		found = listed;
 	return found;
@@ -184,14 +176,13 @@ static uint64_t count_visible(const char *text, uint64_t gpus)
 	return MIN(count, gpus);
 }
 
-static void narrow(const struct container *container, const struct vendor *vendor,
-                   struct input *found)
+static void narrow(const struct spec *spec, const struct vendor *vendor, struct input *found)
 {
 	cleanup_strv struct strv names = { 0 };
 
 	strv_split(&names, vendor->narrowing, " ");
 	strv_foreach(name, &names) {
-		const char *value = strv_value(&container->env, name);
+		const char *value = strv_value(&spec->env, name);
 
 		if (value && count_visible(value, found->value) < found->value) {
 			found->value = count_visible(value, found->value);
@@ -200,13 +191,13 @@ static void narrow(const struct container *container, const struct vendor *vendo
 	}
 }
 
-void gpus_count(const struct container *container, struct hints *hints)
+void gpus_count(const struct spec *spec, struct hints *hints)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++) {
-		struct input found = count_vendor(container, &vendors[i]);
+		struct input found = count_vendor(spec, &vendors[i]);
 
 		if (found.value) {
-			narrow(container, &vendors[i], &found);
+			narrow(spec, &vendors[i], &found);
 			hints_set(hints, HINT_GPUS, found.value, ORIGIN_WORKLOAD, found.source);
 			return;
 		}

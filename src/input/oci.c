@@ -1,7 +1,7 @@
 #include "input/oci.h"
 
-#include "input/container.h"
 #include "input/oci_shm.h"
+#include "input/spec.h"
 #include "util/cleanup.h"
 #include "util/text.h"
 
@@ -76,24 +76,24 @@ static bool allows_every_device(const struct json *config)
 	       text_equal(annotation(config, "io.podman.annotations.privileged"), "TRUE");
 }
 
-static void read_devices(const struct json *config, struct container *container)
+static void read_devices(const struct json *config, struct spec *spec)
 {
 	json_foreach(device, json_path(config, "linux.devices"))
 		if (json_string(json_get(device, "path")))
-			strv_add(&container->devices, json_string(json_get(device, "path")));
+			strv_add(&spec->devices, json_string(json_get(device, "path")));
 	json_foreach(mount, json_get(config, "mounts")) {
 		const char *target = json_string(json_get(mount, "destination"));
 
 		if (!target)
 			continue;
-		strv_add(&container->mount_targets, target);
+		strv_add(&spec->mount_targets, target);
 		/* Without the right to make device nodes, a rootless engine binds them. */
 		if (text_after(target, "/dev/") &&
 		    !json_first(json_path(config, "linux.devices")) &&
 		    text_equal(target, json_string(json_get(mount, "source"))))
-			strv_add(&container->devices, target);
+			strv_add(&spec->devices, target);
 	}
-	container->lists_every_device = allows_every_device(config);
+	spec->lists_every_device = allows_every_device(config);
 }
 
 static const char *image_name(const struct json *config, enum cri cri)
@@ -107,18 +107,18 @@ static const char *image_name(const struct json *config, enum cri cri)
 
 void oci_read(const struct json *config, const struct oci_context *context, struct request *request)
 {
-	cleanup_container struct container container = {
+	cleanup_spec struct spec spec = {
 		.vendor_runtime = context->vendor_runtime || has_vendor_hook(config),
 		.image = image_name(config, context->cri),
 	};
 	const char *namespace = annotation(config, cri_keys[context->cri].namespace);
 	struct error err;
 
-	json_collect(json_path(config, "process.args"), &container.args);
-	json_collect(json_path(config, "process.env"), &container.env);
-	json_collect(json_get(config, "annotations"), &container.annotations);
-	read_devices(config, &container);
-	if (container_read(&container, request, &err) < 0)
+	json_collect(json_path(config, "process.args"), &spec.args);
+	json_collect(json_path(config, "process.env"), &spec.env);
+	json_collect(json_get(config, "annotations"), &spec.annotations);
+	read_devices(config, &spec);
+	if (spec_read(&spec, request, &err) < 0)
 		notes_add(&request->notes, "ignored %s", err.message);
 	TEXT_SET(request->namespace, "%s", namespace ? namespace : "");
 	json_count(json_path(config, "linux.resources.memory.limit"), &request->memory_limit);

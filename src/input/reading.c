@@ -102,7 +102,7 @@ static char *separate_value(const struct workload_flag *flag, char *const *words
 static bool take_unseparated(struct reading *reading, const struct workload_flag *flags,
                              const char *word)
 {
-	const char name[] = { *word == '-' ? word[1] : '\0', '\0' };
+	const char name[] = { (char)(*word == '-' ? word[1] : 0), '\0' };
 	const char *digits = *name ? word + 2 : word;
 	const struct workload_flag *flag = find_flag(flags, name);
 	uint64_t ignored;

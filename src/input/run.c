@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "input/container.h"
 #include "input/gpus.h"
+#include "input/spec.h"
 #include "util/cleanup.h"
 #include "util/json.h"
 #include "util/text.h"
@@ -12,7 +12,7 @@ struct run {
 	const struct command *command;
 	const struct run_context *context;
 	struct request *request;
-	struct container container;
+	struct spec spec;
 };
 
 static bool is_podman(const struct run *run)
@@ -25,14 +25,14 @@ static void read_env(struct run *run, const char *value)
 	const char *inherited = strv_value(run->context->environment, value);
 
 	if (strchr(value, '='))
-		strv_add(&run->container.env, value);
+		strv_add(&run->spec.env, value);
 	else if (inherited)
-		strv_take(&run->container.env, text_new("%s=%s", value, inherited));
+		strv_take(&run->spec.env, text_new("%s=%s", value, inherited));
 }
 
 static void read_annotation(struct run *run, const char *value)
 {
-	strv_add(&run->container.annotations, value);
+	strv_add(&run->spec.annotations, value);
 }
 
 /* To podman, each item is the name of a CDI device: 2 is one GPU, not two. */
@@ -41,17 +41,17 @@ static void read_gpus(struct run *run, const char *value)
 	cleanup_strv struct strv names = { 0 };
 
 	if (!is_podman(run)) {
-		strv_add(&run->container.gpu_requests, value);
+		strv_add(&run->spec.gpu_requests, value);
 		return;
 	}
 	strv_split(&names, value, ",\"");
 	strv_foreach(name, &names)
-		strv_take(&run->container.devices, text_new("nvidia.com/gpu=%s", name));
+		strv_take(&run->spec.devices, text_new("nvidia.com/gpu=%s", name));
 }
 
 static void read_device(struct run *run, const char *value)
 {
-	strv_take(&run->container.devices,
+	strv_take(&run->spec.devices,
 	          must(strndup(value, strcspn(value, *value == '/' ? ":" : ""))));
 }
 
@@ -60,7 +60,7 @@ static void add_mount(struct run *run, const char *source, const char *target, c
 	bool hides = text_in_list(target, "/dev/shm /dev/shm/") ||
 	             (text_in_list(target, "/dev /dev/") && !is_podman(run));
 
-	strv_add(&run->container.mount_targets, target);
+	strv_add(&run->spec.mount_targets, target);
 	if (hides)
 		shm_state_set_owner(&run->request->shm,
 		                    text_matches(source, "/dev /dev/ /dev/shm /dev/shm/*")
@@ -239,8 +239,8 @@ static void read_runtime(struct run *run)
 
 	if (!runtime)
 		runtime = strv_value(&run->command->globals, "runtime");
-	run->container.assume_cuda_image = runtime && text_matches(runtime, "*nvidia*");
-	run->container.vendor_runtime =
+	run->spec.assume_cuda_image = runtime && text_matches(runtime, "*nvidia*");
+	run->spec.vendor_runtime =
 		runtime ? gpus_runtime_is_vendors(runtime) : run->context->vendor_runtime;
 }
 
@@ -263,11 +263,11 @@ int run_read(const struct command *command, const struct run_context *context,
 		}
 	read_shm_size(command, request);
 	read_runtime(&run);
-	read_args(command, &run.container.args);
+	read_args(command, &run.spec.args);
 
-	int result = container_read(&run.container, request, err);
+	int result = spec_read(&run.spec, request, err);
 
-	container_free(&run.container);
+	spec_free(&run.spec);
 	return result;
 }
 

@@ -9,7 +9,6 @@
 
 #include "install/containerd_config.h"
 #include "install/daemon.h"
-#include "install/list.h"
 #include "install/oci_hook.h"
 #include "util/cleanup.h"
 #include "util/text.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "install/list.h"
 #include "util/cleanup.h"
 #include "util/size.h"
 #include "util/text.h"

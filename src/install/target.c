@@ -1,6 +1,5 @@
 #include "install/target.h"
 
-#include "install/list.h"
 #include "util/text.h"
 
 const struct target targets[TARGET_COUNT] = {

@@ -44,6 +44,14 @@ void strv_split(struct strv *list, const char *text, const char *separators)
 	}
 }
 
+bool strv_has(const struct strv *list, const char *text)
+{
+	strv_foreach(item, list)
+		if (text_equal(item, text))
+			return true;
+	return false;
+}
+
 const char *strv_value(const struct strv *list, const char *name)
 {
 	for (size_t i = list->count; i-- > 0;) {

@@ -1,6 +1,7 @@
 /* A growing list of strings that it owns. A zeroed one is empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -28,6 +29,8 @@ void strv_add_all(struct strv *list, char *const *words);
 
 /* Adds each non-empty piece of text between any of the separators. */
 void strv_split(struct strv *list, const char *text, const char *separators);
+
+bool strv_has(const struct strv *list, const char *text);
 
 /* In a list of NAME=VALUE, returns the last value of name, or NULL. */
 const char *strv_value(const struct strv *list, const char *name);

@@ -1,10 +1,10 @@
-/* What a command line, an OCI config and a Compose service each say about a container. */
+/* A spec: what a command line, an OCI config or a Compose service says about a container. */
 #pragma once
 
 #include "core/request.h"
 #include "util/strv.h"
 
-struct container {
+struct spec {
 	struct strv args;
 	struct strv env, annotations; /* NAME=VALUE */
 	struct strv devices;          /* paths on the host, or CDI names */
@@ -16,15 +16,15 @@ struct container {
 	const char *image;       /* not owned; or NULL */
 };
 
-#define cleanup_container __attribute__((cleanup(container_free)))
+#define cleanup_spec __attribute__((cleanup(spec_free)))
 
-void container_free(struct container *container);
+void spec_free(struct spec *spec);
 
 /*
  * Fills in the request's hints, image, trainer and disabled. A bad hint is left out; the first one
  * makes this return -1, once everything else has been read.
  */
-int container_read(struct container *container, struct request *request, struct error *err);
+int spec_read(struct spec *spec, struct request *request, struct error *err);
 
 /* Parses the value of SHMRUN_DISABLE, which may be NULL. */
-bool container_opts_out(const char *value);
+bool spec_opts_out(const char *value);

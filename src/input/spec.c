@@ -1,4 +1,4 @@
-#include "input/container.h"
+#include "input/spec.h"
 
 #include <string.h>
 
@@ -7,17 +7,17 @@
 #include "input/workload.h"
 #include "util/text.h"
 
-void container_free(struct container *container)
+void spec_free(struct spec *spec)
 {
-	strv_free(&container->args);
-	strv_free(&container->env);
-	strv_free(&container->annotations);
-	strv_free(&container->devices);
-	strv_free(&container->gpu_requests);
-	strv_free(&container->mount_targets);
+	strv_free(&spec->args);
+	strv_free(&spec->env);
+	strv_free(&spec->annotations);
+	strv_free(&spec->devices);
+	strv_free(&spec->gpu_requests);
+	strv_free(&spec->mount_targets);
 }
 
-bool container_opts_out(const char *value)
+bool spec_opts_out(const char *value)
 {
 	return value && *value && !text_matches(value, "0 false no off");
 }
@@ -49,7 +49,7 @@ static int read_hints(const struct strv *list, const char *prefix, enum origin o
 		struct error complaint;
 
 		if (text_same_name(name, "disable"))
-			request->disabled = container_opts_out(value);
+			request->disabled = spec_opts_out(value);
 		else if (hint == HINT_COUNT)
 			note_misspelling(request, key, name);
 		else if (*value &&
@@ -83,17 +83,17 @@ static void profile_from_image(struct request *request)
 			          "the image's name");
 }
 
-int container_read(struct container *container, struct request *request, struct error *err)
+int spec_read(struct spec *spec, struct request *request, struct error *err)
 {
 	struct error later;
-	int result = read_hints(&container->env, "SHMRUN_", ORIGIN_VARIABLE, request, err);
+	int result = read_hints(&spec->env, "SHMRUN_", ORIGIN_VARIABLE, request, err);
 
-	if (read_hints(&container->annotations, "shmrun/", ORIGIN_ANNOTATION, request,
+	if (read_hints(&spec->annotations, "shmrun/", ORIGIN_ANNOTATION, request,
 	               result < 0 ? &later : err) < 0)
 		result = -1;
-	request->trainer = workload_read(&container->args, &container->env, &request->hints);
-	gpus_count(container, &request->hints);
-	TEXT_SET(request->image, "%s", container->image ? container->image : "");
+	request->trainer = workload_read(&spec->args, &spec->env, &request->hints);
+	gpus_count(spec, &request->hints);
+	TEXT_SET(request->image, "%s", spec->image ? spec->image : "");
 	profile_from_image(request);
 	return result;
 }
