@@ -29,9 +29,11 @@ largest of their sizes. It waits 0.4 seconds for that lock at most, and gives up
 altogether after 0.9. *--engine containerd* or *cri-o* says whose namespace
 annotation to trust.
 
-It raises nofile for the first process only, not for a later exec. If the config
-sets a nofile, runc overwrites the hook's value, which the log reports as not
-applied; crun does not.
+Under crun it raises nofile, for the first process only, not for a later exec.
+runc overwrites a hook's nofile with the config's value or, as 1.4 does, with the
+one that it was started with; the log then reports it as not applied. Where
+nofile matters under runc, register *shmrun-runtime* (containerd's *BinaryName*,
+CRI-O's *runtime_path*).
 
 Before Linux 5.6 it can resize only a /dev/shm that the engine mounted on the
 host, as containerd, CRI-O and podman do. It cannot reach a container that a

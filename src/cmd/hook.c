@@ -1,5 +1,6 @@
 /* shmrun hook: sizes a container that the runtime has created but not yet started. */
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/time.h>
 #include <syslog.h>
 
@@ -91,13 +92,39 @@ static int read_state(struct hook *hook, struct error *err)
 	return read_config(hook, bundle, err);
 }
 
-/* crun sets a config's rlimits before the hooks run. runc sets them after, over the hook's. */
-static bool runtime_keeps_prlimit(pid_t pid)
+/* With none in the config, a limit is inherited: the lower of what the hook and the container have.
+ */
+static void read_inherited_limits(struct hook *hook)
+{
+	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
+		struct limit_state *state = &hook->decision.request.limits[i];
+		struct process_limit had;
+
+		if (!oci_limit_entry(json_get(hook->config, "process"), i) &&
+		    process_get_limit(hook->pid, limit_specs[i].resource, &had))
+			state->soft = MIN(state->soft, had.soft);
+	}
+}
+
+/* Returns why the runtime would undo a prlimit after the hook, or NULL. */
+static const char *limit_obstacle(const struct hook *hook, enum limit limit)
 {
 	cleanup_strv struct strv words = { 0 };
+	struct process_limit had = { 0 };
 
-	process_arguments(pid, &words);
-	return words.count && text_matches(text_basename(words.items[0]), "crun*");
+	/* crun sets a config's rlimits before the hooks run; runc sets them after. */
+	process_arguments(hook->pid, &words);
+	if (words.count && text_matches(text_basename(words.items[0]), "crun*"))
+		return NULL;
+	if (oci_limit_entry(json_get(hook->config, "process"), limit))
+		return "the runtime would overwrite it with the config's value";
+
+	/* Go raises its own soft nofile, and puts the original back for each program that it runs.
+	 */
+	process_get_limit(hook->pid, limit_specs[limit].resource, &had);
+	if (had.soft > hook->decision.request.limits[limit].soft)
+		return "the runtime would overwrite it with the value that it was started with";
+	return NULL;
 }
 
 static void raise_limits(struct hook *hook)
@@ -111,10 +138,10 @@ static void raise_limits(struct hook *hook)
 
 		if (limit->action != ACTION_SET)
 			continue;
-		if (oci_limit_entry(json_get(hook->config, "process"), i) &&
-		    !runtime_keeps_prlimit(hook->pid))
-			error_set(&err, 0,
-			          "the runtime would overwrite it with the config's value");
+		const char *obstacle = limit_obstacle(hook, i);
+
+		if (obstacle)
+			error_set(&err, 0, "%s", obstacle);
 		else if (process_raise_limit(hook->pid, limit_specs[i].resource, wanted, &err) == 0)
 			continue;
 		notes_add(&decision->not_applied, "%s %s: %s; use shmrun-runtime or --ulimit",
@@ -137,6 +164,7 @@ static int size_container(struct hook *hook, const struct policy *policy, struct
 	cleanup_shm struct shm_mount shm = SHM_MOUNT_NONE;
 	int result = 0;
 
+	read_inherited_limits(hook);
 	/* Plan from the config first, so that no other container pays for reading mount tables. */
 	decision->plan = plan_make(&decision->request, policy);
 	fault_status = decision->plan.fail_on_error;

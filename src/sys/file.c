@@ -95,7 +95,9 @@ static int fill(int fd, const char *text, const struct stat *like, enum durabili
 		text += put;
 		left -= (size_t)put;
 	}
-	if (fchown(fd, like->st_uid, like->st_gid) < 0 || fchmod(fd, like->st_mode & 07777) < 0)
+	/* Only root can keep another user's ownership. */
+	if ((fchown(fd, like->st_uid, like->st_gid) < 0 && errno != EPERM && errno != EINVAL) ||
+	    fchmod(fd, like->st_mode & 07777) < 0)
 		return -1;
 	return durability == FILE_DURABLE ? fsync(fd) : 0;
 }

@@ -64,9 +64,6 @@ int process_raise_limit(pid_t pid, int resource, struct process_limit wanted, st
 	struct rlimit limit;
 
 	if (prlimit(pid, (unsigned)resource, NULL, &limit) == 0) {
-		/* Go raises its own soft limit to one below the hard, and undoes that at exec. */
-		if (limit.rlim_cur + 1 == limit.rlim_max)
-			limit.rlim_cur++;
 		limit.rlim_cur = MAX(limit.rlim_cur, wanted.soft);
 		limit.rlim_max = MAX(limit.rlim_max, wanted.hard);
 		if (prlimit(pid, (unsigned)resource, &limit, NULL) == 0)

@@ -19,7 +19,7 @@ teardown() {
 	done
 	set_variable SHMRUN_SHM=2G
 	for runtime in runc crun; do
-		equal "$(start $runtime)" "$((2 * GIB))"$'\n'"$HARD_NOFILE"
+		equal "$(start $runtime | head -n 1)" $((2 * GIB))
 		holds "$(last_decision)" '.shm.action == "set" and (.container | startswith("test-"))'
 	done
 	edit_config '.hooks = {prestart: .hooks.createRuntime} | .root.path = "'"$BUNDLE"'/rootfs"'
@@ -52,6 +52,22 @@ teardown() {
 	equal "$(start crun | tail -n 1)" "$HARD_NOFILE"
 	equal "$(start runc | tail -n 1)" 1024
 	holds "$(last_decision)" '.nofile.action == "skip" and any(.not_applied[]; test("nofile.*overwrite"))'
+}
+
+@test "an inherited nofile rises, or the log says that it did not, under old and new runtimes" {
+	require "$CACHE"/runtimes/bin/{runc,crun}
+	set_variable SHMRUN_SHM=2G
+	for runtime in crun "$CACHE/runtimes/bin/crun"; do
+		equal "$(start "$runtime" | tail -n 1)" "$HARD_NOFILE"
+	done
+	for runtime in runc "$CACHE/runtimes/bin/runc"; do
+		soft=$(start "$runtime" | tail -n 1)
+		holds "$(last_decision)" "if $soft == 1024 then any(.not_applied[]; test(\"nofile\"))
+			else .nofile.soft == $soft end"
+	done
+	edit_config 'del(.hooks)'
+	write_policy '[host]' "runtime = $CACHE/runtimes/bin/runc"
+	equal "$(start shmrun-runtime | tail -n 1)" "$HARD_NOFILE"
 }
 
 @test "where vm.max_map_count may not be raised, the container starts and the log says so" {
