@@ -1,5 +1,6 @@
 #include "core/policy.h"
 
+#include <search.h>
 #include <string.h>
 
 #include "core/request.h"
@@ -25,8 +26,14 @@ struct policy policy_new(void)
 	};
 }
 
+static void leave_rule(void *rule)
+{
+	(void)rule;
+}
+
 void policy_free(struct policy *policy)
 {
+	tdestroy(policy->rules_by_name, leave_rule);
 	free(policy->rules);
 	strv_free(&policy->errors);
 	strv_free(&policy->warnings);

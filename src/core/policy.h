@@ -52,7 +52,7 @@ struct settings {
 };
 
 struct rule {
-	char name[POLICY_MAX_NAME];
+	char name[POLICY_MAX_NAME];                                /* first, for rules_by_name */
 	char place[256];                                           /* file:line of its header */
 	char namespaces[POLICY_MAX_LINE], images[POLICY_MAX_LINE]; /* globs; empty matches all */
 	uint64_t gpus_least, gpus_most;
@@ -68,6 +68,7 @@ struct policy {
 	char log[POLICY_MAX_LINE]; /* empty for the built-in place; "off" for none */
 	struct rule *rules;
 	size_t rule_count;
+	void *rules_by_name;          /* a tsearch tree */
 	struct strv errors, warnings; /* each "file:line: message"; any error makes it unusable */
 };
 

@@ -5,6 +5,7 @@
  */
 #include <ctype.h>
 #include <ini.h>
+#include <search.h>
 #include <string.h>
 
 #include "core/policy_keys.h"
@@ -43,6 +44,12 @@ static char *unquote(char *text)
 	return text_trim(text + 1);
 }
 
+/* A rule starts with its name, so either side may be a rule or a name. */
+static int compare_names(const void *a, const void *b)
+{
+	return strcasecmp(a, b);
+}
+
 /* A rule that is named again, as a drop-in does, is the same rule and keeps its place. */
 static int open_rule(struct reader *reader, const char *name, struct error *err)
 {
@@ -52,9 +59,10 @@ static int open_rule(struct reader *reader, const char *name, struct error *err)
 		return error_set(err, 0,
 		                 "a rule needs a name of 1 to %d bytes, as in [rule students]",
 		                 POLICY_MAX_NAME - 1);
-	for (size_t i = 0; i < policy->rule_count; i++)
-		if (strcasecmp(policy->rules[i].name, name) == 0)
-			reader->rule = &policy->rules[i];
+
+	struct rule *const *known = tfind(name, &policy->rules_by_name, compare_names);
+
+	reader->rule = known ? *known : NULL;
 	if (!reader->rule) {
 		if (policy->rule_count == POLICY_MAX_RULES)
 			return error_set(err, 0, "more than %d rules, which is the limit",
@@ -66,6 +74,7 @@ static int open_rule(struct reader *reader, const char *name, struct error *err)
 		reader->rule->gpus_most = UNLIMITED;
 		TEXT_SET(reader->rule->name, "%s", name);
 		TEXT_SET(reader->rule->place, "%s:%zu", reader->file, reader->line);
+		must(tsearch(reader->rule, &policy->rules_by_name, compare_names));
 	}
 	reader->section = SECTION_RULE;
 	return 0;

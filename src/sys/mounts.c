@@ -5,13 +5,17 @@
 #include "sys/mounts.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <libmount.h>
+#include <string.h>
+#include <sys/sysmacros.h>
 
 #include "util/cleanup.h"
 #include "util/text.h"
 
 #define FUNCTIONS(X)                                                                               \
-	X(mnt_new_table_from_file)                                                                 \
+	X(mnt_new_table)                                                                           \
+	X(mnt_table_parse_stream)                                                                  \
 	X(mnt_unref_table)                                                                         \
 	X(mnt_new_iter)                                                                            \
 	X(mnt_free_iter)                                                                           \
@@ -57,23 +61,51 @@ static void describe(struct libmnt_fs *fs, struct mount_entry *entry)
 	                         lib.mnt_get_builtin_optmap(MNT_LINUX_MAP));
 }
 
+/* Returns the lines that may be of device: on a host with thousands of mounts, parsing is the cost.
+ */
+static char *read_candidates(const char *path, dev_t device, size_t *length)
+{
+	cleanup_free char *number = text_new(" %u:%u ", major(device), minor(device));
+	cleanup_free char *line = NULL;
+	FILE *file = fopen(path, "re");
+	char *text = NULL;
+
+	if (!file)
+		return NULL;
+
+	FILE *candidates = must(open_memstream(&text, length));
+
+	for (size_t size = 0; getline(&line, &size, file) > 0;)
+		if (strstr(line, number))
+			fputs(line, candidates);
+	fclose(candidates);
+	fclose(file);
+	return text;
+}
+
 int mounts_find(pid_t pid, dev_t device, mount_test *test, const void *context,
                 struct mount_entry *found, struct error *err)
 {
 	cleanup_free char *path =
 		pid ? text_new("/proc/%d/mountinfo", pid) : text_new("/proc/self/mountinfo");
+	size_t length = 0;
+	cleanup_free char *text = read_candidates(path, device, &length);
 
+	if (!text)
+		return error_set(err, errno, "%s", path);
+	if (!length)
+		return 0;
 	if (mounts_load(err) < 0)
 		return -1;
 
-	struct libmnt_table *table = lib.mnt_new_table_from_file(path);
-
-	if (!table)
-		return error_set(err, 0, "cannot read %s", path);
-
+	struct libmnt_table *table = must(lib.mnt_new_table());
 	struct libmnt_iter *iterator = must(lib.mnt_new_iter(MNT_ITER_FORWARD));
-	int result = 0;
+	FILE *stream = must(fmemopen(text, length, "r"));
+	int result = lib.mnt_table_parse_stream(table, stream, "mountinfo") == 0
+	                     ? 0
+	                     : error_set(err, 0, "%s is not a mount table", path);
 
+	fclose(stream);
 	for (struct libmnt_fs *fs; !result && lib.mnt_table_next_fs(table, iterator, &fs) == 0;) {
 		if (lib.mnt_fs_get_devno(fs) != device)
 			continue;
