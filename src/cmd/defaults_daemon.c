@@ -85,7 +85,7 @@ static char *docker_endpoint(const struct strv *globals)
 /* As process_listening_on, but looks past systemd, which holds the socket for the daemon. */
 static pid_t find_dockerd(const char *socket, bool may_start)
 {
-	pid_t recorded = (pid_t)MIN(file_read_count("/run/docker.pid"), INT32_MAX);
+	pid_t recorded = (pid_t)(file_read_count("/run/docker.pid") & INT32_MAX);
 	bool usual = text_in_list(socket, DOCKER_SOCKET " /run/docker.sock");
 	bool running = usual && process_is_named(recorded, "dockerd");
 	pid_t peer = running || !usual || may_start ? process_listening_on(socket) : -1;
@@ -115,15 +115,16 @@ static pid_t find_containerd(const char *socket)
 }
 
 /*
- * A Go daemon raises its own soft nofile, and its children get the original back, so what it shows
- * says nothing of a container's. Where the two are equal, though, setting less might lower it.
+ * Go raises a daemon's own soft nofile, to the hard limit or to one below it, and may give its
+ * children the original back. So a container may get less than the daemon shows.
  */
 static void inherit_limits(struct request *request, pid_t daemon)
 {
 	struct limit_state *nofile = &request->limits[LIMIT_NOFILE];
 
 	facts_add_limits(request, daemon);
-	if (nofile->soft < nofile->hard || nofile->hard <= MIB)
+	nofile->soft_may_be_less = true;
+	if (nofile->soft + 1 == nofile->hard)
 		nofile->soft = 0;
 }
 

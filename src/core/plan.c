@@ -93,7 +93,7 @@ static struct limit_plan plan_limit(const struct limit_state *state, uint64_t wa
 	} else if (state->obstacle) {
 		limit.action = ACTION_SKIP;
 		TEXT_SET(limit.reason, "%s", state->obstacle);
-	} else if (soft <= state->soft) {
+	} else if (soft < state->soft || (soft == state->soft && !state->soft_may_be_less)) {
 		TEXT_SET(limit.reason, "already %s",
 		         soft < wanted ? "the most that the engine can grant"
 		                       : "at least the policy's value");

@@ -40,8 +40,9 @@ struct limit_spec {
 extern const struct limit_spec limit_specs[LIMIT_COUNT];
 
 struct limit_state {
-	uint64_t soft, hard; /* what the container gets without shmrun; soft is 0 if unknown */
-	uint64_t grantable;  /* the highest hard limit that would not fail the start */
+	uint64_t soft, hard;   /* what the container gets without shmrun; soft is 0 if unknown */
+	uint64_t grantable;    /* the highest hard limit that would not fail the start */
+	bool soft_may_be_less; /* so even a value equal to soft is worth setting */
 	bool chosen;
 	const char *obstacle; /* why it must be left alone, or NULL */
 };

@@ -118,6 +118,7 @@ bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state)
 
 	const char *soft = strsep(&rest, ":");
 
+	state->soft_may_be_less = false;
 	if (!parse_limit_value(soft, &state->soft) ||
 	    !parse_limit_value(rest ? rest : soft, &state->hard))
 		state->soft = state->hard = 0;

@@ -98,6 +98,11 @@ added() {
 	holds "$(shmrun plan --json --policy policy.conf docker run image)" "($remote) | not"
 }
 
+@test "a policy's nofile below what the daemon has lowers nothing" {
+	policy '[defaults]' 'nofile = 100'
+	holds "$(plan docker run image)" '.nofile.action == "keep"'
+}
+
 @test "containers.conf is never lowered, and its ulimits are repeated" {
 	printf '[containers]\nshm_size = "100g"\ndefault_ulimits = [\n "nofile=64:128", # low\n "nproc=9:9",\n]\n' \
 		>containers.conf
