@@ -100,7 +100,7 @@ Shared memory that a tenant fills is charged to its memory limit. With no limit,
 
 # PERFORMANCE
 
-FIGURES
+*make bench* measures it.
 
 # SEE ALSO
 
