@@ -82,7 +82,7 @@ config file: use hints there. Of several commands, the largest value counts.
 *Workers, prefetch and batch size*
 	Flags and Hydra or mmengine overrides that end in *num_workers*,
 	*batch_size* and their usual variants. *-j*, *-b* and *--workers* count only
-	for a known trainer, or together. Ultralytics' *batch=* is divided over its
+	for a known trainer, or together for Python. Ultralytics' *batch=* is divided over its
 	ranks; *--global-batch-size* is ignored.
 
 *GPUs*

@@ -187,7 +187,7 @@ static void read_rest_of_log(struct watch *watch)
 	}
 }
 
-int watch_launch(const struct launch *launch, const struct options *options, struct error *err)
+int watch_launch(const struct launch *launch, struct error *err)
 {
 	const struct command *command = launch->command;
 	struct watch watch = { .meters = meters_new(),
@@ -196,7 +196,6 @@ int watch_launch(const struct launch *launch, const struct options *options, str
 		               .log = CONTAINER_LOG_NONE };
 	cleanup_strv struct strv argv = { 0 };
 
-	(void)options;
 	if (flag_is_on(&command->flags, "detach")) {
 		watch_say("warning: --watch cannot stay beside a detached container; use shmrun "
 		          "status");

@@ -1,7 +1,6 @@
 /* --watch: runs the engine as a child, and follows its container's use of each limit. */
 #pragma once
 
-#include "cmd/options.h"
 #include "core/plan.h"
 #include "input/command.h"
 
@@ -13,4 +12,4 @@ struct launch {
 };
 
 /* Returns the engine's exit status, or -1 if it was not started. */
-int watch_launch(const struct launch *launch, const struct options *options, struct error *err);
+int watch_launch(const struct launch *launch, struct error *err);

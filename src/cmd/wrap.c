@@ -63,8 +63,7 @@ static int wrap_run(const char *program, const struct command *command,
 		                 "--watch reads /proc, so it needs an engine on this machine");
 	announce(&plan, "", options);
 	if (options->watch && !options->dry_run)
-		return watch_launch(&(struct launch){ program, command, &argv, &plan }, options,
-		                    err);
+		return watch_launch(&(struct launch){ program, command, &argv, &plan }, err);
 	return hand_over(program, argv.items, options);
 }
 

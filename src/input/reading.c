@@ -244,8 +244,8 @@ bool reading_finish(struct reading *reading, struct hints *hints)
 	struct input ranks = local_ranks(reading);
 	struct input share = divided(reading->of[QUANTITY_GLOBAL_BATCH], ranks.value, "ranks");
 
-	/* -j, -b and --workers need a known trainer, or each other. */
-	if (!reading->known && !(workers && batch)) {
+	/* -j, -b and --workers need a known trainer, or Python and each other. */
+	if (!reading->known && !(reading->python && workers && batch)) {
 		workers = stated(reading, QUANTITY_WORKERS);
 		batch = first_stated(reading, QUANTITY_MICRO_BATCH, QUANTITY_BATCH);
 	}

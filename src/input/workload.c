@@ -167,16 +167,14 @@ static const struct program *identify(char *const *words)
 	return program_identify(text_in_list(*words, "-m -u") ? "python" : *words);
 }
 
-/* Follows shells, interpreters and launchers. Returns false if no flags were read. */
-static bool follow(struct walk *walk, struct reading *reading, char *const *words)
+/* Follows shells, interpreters and launchers to the program that does the work. */
+static void follow(struct walk *walk, struct reading *reading, char *const *words)
 {
 	while (words && visit(walk, words)) {
 		const struct program *program = identify(words);
 		enum role role = program ? program->role : ROLE_SCRIPT;
 		char *const *rest = **words == '-' ? words : words + 1;
 
-		if (!program && rest != words && !reading->python && !reading->known)
-			return false;
 		if (program && program->profile != PROFILE_PYTORCH)
 			reading->profile = program->profile;
 		reading->known |= role == ROLE_LAUNCHER || role == ROLE_TRAINER;
@@ -189,7 +187,6 @@ static bool follow(struct walk *walk, struct reading *reading, char *const *word
 		        : role == ROLE_LAUNCHER ? after_launcher(walk, program, reading, rest)
 		                                : NULL;
 	}
-	return true;
 }
 
 static void read_command(struct walk *walk, char *const *words)
@@ -199,8 +196,8 @@ static void read_command(struct walk *walk, char *const *words)
 	while (visit(walk, words) &&
 	       (take_assignment(walk, *words) || text_equal(*words, "export")))
 		words++;
-	if (follow(walk, &reading, words))
-		walk->trainer |= reading_finish(&reading, walk->hints);
+	follow(walk, &reading, words);
+	walk->trainer |= reading_finish(&reading, walk->hints);
 }
 
 /* A launcher takes these only where its flags say nothing. */

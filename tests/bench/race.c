@@ -41,7 +41,8 @@ static double run(struct runner *runner, const posix_spawn_file_actions_t *files
 	int status;
 	pid_t pid;
 
-	if (!runner->words[1] || posix_spawnp(&pid, runner->words[1], files, NULL, runner->words + 1, environ) != 0 ||
+	if (!runner->words[1] ||
+	    posix_spawnp(&pid, runner->words[1], files, NULL, runner->words + 1, environ) != 0 ||
 	    wait4(pid, &status, 0, &usage) < 0 || status != 0)
 		errx(1, "\"%s\" failed", runner->words[0]);
 	if (usage.ru_maxrss > runner->peak_kib)

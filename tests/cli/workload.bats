@@ -48,6 +48,7 @@ STATED='[.inputs | .ranks, .workers, .batch_size | if .source == "assumed" then 
 @test "model servers give their parallel ranks" {
 	expect_each "$STATED" <<-'EOF'
 		8 - - vllm | i vllm serve m -tp 2 -pp 2 -dp=2
+		2 - - vllm | i org/model -tp 2
 		4 - - vllm | i --model m --tensor_parallel_size 4
 		8 - - sglang | i python3 -m sglang.launch_server --tp 16 --dp 16 --enable-dp-attention --nnodes 2
 		2 - - vllm | -e NUM_SHARD=2 i text-generation-launcher
@@ -72,6 +73,7 @@ STATED='[.inputs | .ranks, .workers, .batch_size | if .source == "assumed" then 
 	expect_each "$STATED" <<-'EOF'
 		- - - pytorch | i gunicorn --workers 4 -b 8000 app:app
 		- - - pytorch | i python -m uvicorn main:app --workers 4
+		- - - pytorch | i restore -j 4 -b 100
 		- - - pytorch | i python server.py --workers 4
 		- - - pytorch | i sh -c 'make -j 8 && pip install vllm; echo torchrun --nproc_per_node 4'
 		- - - pytorch | i python -c 'print(1)' --batch-size 3
