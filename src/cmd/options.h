@@ -32,8 +32,8 @@ struct options {
 	enum ipc ipc;
 	uint64_t host_memory, host_gpus;
 	bool host_gpus_given;
-	bool vendor_runtime; /* shmrun-runtime hands over to a GPU vendor's runtime */
-	uint64_t given;      /* a bit for each row of the table that was used */
+	bool vendor_runtime;  /* shmrun-runtime hands over to a GPU vendor's runtime */
+	uint64_t given;       /* a bit for each row of the table that was used */
 	struct error mistake; /* in the options of the hook, which runs all the same; or empty */
 
 	char **args; /* the words that are no options, up to a NULL */

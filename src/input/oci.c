@@ -81,6 +81,9 @@ static void read_devices(const struct json *config, struct spec *spec)
 	json_foreach(device, json_path(config, "linux.devices"))
 		if (json_string(json_get(device, "path")))
 			strv_add(&spec->devices, json_string(json_get(device, "path")));
+
+	bool has_nodes = spec->devices.count > 0;
+
 	json_foreach(mount, json_get(config, "mounts")) {
 		const char *target = json_string(json_get(mount, "destination"));
 
@@ -88,9 +91,7 @@ static void read_devices(const struct json *config, struct spec *spec)
 			continue;
 		strv_add(&spec->mount_targets, target);
 		/* Without the right to make device nodes, a rootless engine binds them. */
-		if (text_after(target, "/dev/") &&
-		    !json_first(json_path(config, "linux.devices")) &&
-		    text_equal(target, json_string(json_get(mount, "source"))))
+		if (text_after(target, "/dev/") && !has_nodes)
 			strv_add(&spec->devices, target);
 	}
 	spec->lists_every_device = allows_every_device(config);

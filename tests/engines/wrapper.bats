@@ -132,4 +132,8 @@ sizes() {
 	equal "$(as_tester "${podman[@]}" "${job[@]}")" 65536000
 	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G "${job[@]}")" $((2 * GIB))
 	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G --userns keep-id "${job[@]}")" $((2 * GIB))
+	# It binds device nodes, since it may not make them.
+	write_policy '[defaults]' 'shm_per_gpu = 2G' 'workers = 0'
+	equal "$(as_tester "${podman[@]}" --device /dev/null:/dev/nvidia0 --device /dev/zero:/dev/nvidia1 \
+		"${job[@]}")" $((4 * GIB))
 }

@@ -16,7 +16,7 @@ setup_bundle() {
 }
 
 teardown_bundle() {
-	findmnt -rno TARGET | grep "^$BATS_TEST_TMPDIR/" | xargs -r umount
+	findmnt -rno TARGET | grep "^$BATS_TEST_TMPDIR/" | xargs -r umount --lazy
 }
 
 # make_bundle DIRECTORY: a busybox container with the hook, which prints its shm size and nofile.
