@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src \
 	-DBINDIR='"$(bindir)"' -DDATADIR='"$(datadir)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
-	$(YAJL_CFLAGS) $(INIH_CFLAGS) $(MOUNT_CFLAGS) $(SECCOMP_CFLAGS)
+	$(YAJL_CFLAGS) $(INIH_CFLAGS) $(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat-security
 AM_LDFLAGS = -Wl,--as-needed
 if HARDENING
@@ -177,6 +177,13 @@ hooks/shmrun-cri-o.json: hooks/hooks.d.json.in Makefile
 hooks/shmrun-podman.json: hooks/hooks.d.json.in Makefile
 	$(fill_snippet) -e 's|@engine[@]|podman|' $(srcdir)/hooks/hooks.d.json.in >$@
 
+## Shell completion
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_bashcompletion_DATA = contrib/completion/shmrun
+dist_zshcompletion_DATA = contrib/completion/_shmrun
+
 ## Manual
 
 if HAVE_SCDOC
@@ -206,37 +213,67 @@ man/shmrun-hook.8: man/shmrun-hook.8.scd Makefile
 man/shmrun-install.8: man/shmrun-install.8.scd Makefile
 	$(make_page)
 
-## Tests. "make check" needs neither root nor an engine; tests/run runs everything.
+## Tests. "make check" needs neither root nor an engine; tests/run runs the engines' tests too.
 
 AM_TESTS_ENVIRONMENT = export SHMRUN_BUILD='$(abs_builddir)';
-check_PROGRAMS = tests/tools/many_maps tests/tools/old_kernel
-TESTS =
+check_PROGRAMS = tests/tools/many_maps tests/tools/old_kernel $(TESTS)
 
 if HAVE_CHECK
-TESTS += tests/unit/test_confine tests/unit/test_diagnose tests/unit/test_util
-check_PROGRAMS += tests/unit/test_confine tests/unit/test_diagnose tests/unit/test_util
-tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
+TESTS = \
+	tests/unit/test_confine \
+	tests/unit/test_diagnose \
+	tests/unit/test_fuzz_findings \
+	tests/unit/test_properties \
+	tests/unit/test_util
 endif
+
+promises = \
+	tests/fuzz/promises.h \
+	tests/fuzz/promises_edit.c \
+	tests/fuzz/promises_plan.c \
+	tests/fuzz/promises_wrap.c
+tests_unit_test_fuzz_findings_SOURCES = $(promises) tests/unit/test_fuzz_findings.c
+tests_unit_test_properties_SOURCES = $(promises) tests/unit/test_properties.c \
+	tests/unit/test_properties_inputs.c tests/unit/test_properties_inputs.h
+tests_unit_test_properties_CPPFLAGS = $(AM_CPPFLAGS) -DTEST_DATA='"$(abs_srcdir)/tests/data"'
+
+tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_fuzz_findings_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_properties_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
 
 if HAVE_BATS
 check-local:
 	$(AM_TESTS_ENVIRONMENT) $(BATS) $(srcdir)/tests/cli
 endif
 
+.PHONY: test-programs bench fuzz check-frameworks check-packages
+test-programs: all $(check_PROGRAMS)
+
+## Slower checks. All but fuzz need root, and --sysconfdir=/etc --localstatedir=/var.
+
+in_sandbox = SHMRUN_BUILD='$(abs_builddir)' $(srcdir)/tests/lib/sandbox
+
 EXTRA_PROGRAMS = tests/bench/empty tests/bench/race
 tests_bench_empty_LDADD =
 tests_bench_race_LDADD =
-
-.PHONY: bench check-frameworks test-programs
-test-programs: all $(check_PROGRAMS)
-
 bench: all $(EXTRA_PROGRAMS)
-	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/sandbox $(abs_srcdir)/tests/bench/run
+	$(in_sandbox) $(abs_srcdir)/tests/bench/run
+
+FUZZ_SECONDS = 600
+FUZZ_TARGETS =
+fuzz:
+	SHMRUN_FUZZ_DIR=$(abs_builddir)/build-fuzz \
+		$(srcdir)/tests/fuzz/run -t $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 check-frameworks: all
 	$(srcdir)/tests/frameworks/install.sh paddle mxnet
-	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/sandbox $(BATS) $(srcdir)/tests/frameworks
+	$(in_sandbox) bats $(srcdir)/tests/frameworks
 
-include $(srcdir)/src/packaging.am
+# Each file has a sandbox of its own, since each installs into /usr or /etc.
+check-packages: all dist
+	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils
+	status=0; for file in $(srcdir)/tests/packages/*.bats; do \
+		$(in_sandbox) bats $$file || status=1; \
+	done; exit $$status

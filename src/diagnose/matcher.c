@@ -58,11 +58,6 @@ struct matcher *matcher_new(void)
 	return matcher;
 }
 
-void matcher_free(struct matcher *matcher)
-{
-	free(matcher);
-}
-
 void matcher_add(struct matcher *matcher, const char *phrases, size_t term)
 {
 	for (const char *at = phrases; at; at = strchr(at, '|')) {

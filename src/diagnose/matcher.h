@@ -11,8 +11,8 @@
 
 struct matcher;
 
+/* A matcher lasts as long as the process. */
 struct matcher *matcher_new(void);
-void matcher_free(struct matcher *matcher);
 
 /* Adds phrases, separated by "|", to be reported as term. They may be NULL, and are not copied. */
 void matcher_add(struct matcher *matcher, const char *phrases, size_t term);

@@ -33,7 +33,7 @@ struct row {
 };
 
 struct scan {
-	struct matcher *matcher;
+	const struct matcher *matcher;
 	struct finding *findings;
 	struct row *rows; /* one for each finding, and a last one for the quotations */
 	size_t *said;     /* the rows whose first part is in this line */
@@ -150,29 +150,42 @@ static void scan_line(const struct line *line, void *context)
 
 static void add_signature(struct scan *scan, size_t symptom, const struct signature *signature)
 {
-	const char *parts[PART_COUNT] = { signature->says, signature->with, signature->near,
-		                          signature->unless };
-
-	for (size_t part = 0; part < PART_COUNT; part++)
-		matcher_add(scan->matcher, parts[part], scan->count * PART_COUNT + part);
 	scan->findings =
 		must(reallocarray(scan->findings, scan->count + 1, sizeof(struct finding)));
 	scan->findings[scan->count++] =
 		(struct finding){ .signature = signature, .symptom = symptom };
 }
 
+static const struct matcher *make_matcher(const struct scan *scan)
+{
+	struct matcher *matcher = matcher_new();
+
+	for (size_t row = 0; row < scan->count; row++) {
+		const struct signature *signature = scan->findings[row].signature;
+		const char *parts[PART_COUNT] = { signature->says, signature->with, signature->near,
+			                          signature->unless };
+
+		for (size_t part = 0; part < PART_COUNT; part++)
+			matcher_add(matcher, parts[part], row * PART_COUNT + part);
+	}
+	matcher_add(matcher, quotations, scan->count * PART_COUNT + PART_UNLESS);
+	matcher_compile(matcher);
+	return matcher;
+}
+
 struct scan *scan_new(void)
 {
+	static const struct matcher *shared; /* depends on the tables alone, and is slow to make */
 	struct scan *scan = must(calloc(1, sizeof(*scan)));
 
 	scan->lines.handle = scan_line;
 	scan->lines.context = scan;
-	scan->matcher = matcher_new();
 	for (size_t symptom = 0; symptom < ARRAY_SIZE(symptoms); symptom++)
 		for (const struct signature *row = symptoms[symptom]; row->says; row++)
 			add_signature(scan, symptom, row);
-	matcher_add(scan->matcher, quotations, scan->count * PART_COUNT + PART_UNLESS);
-	matcher_compile(scan->matcher);
+	if (!shared)
+		shared = make_matcher(scan);
+	scan->matcher = shared;
 	scan->rows = must(calloc(scan->count + 1, sizeof(*scan->rows)));
 	scan->said = must(calloc(scan->count + 1, sizeof(*scan->said)));
 	return scan;
@@ -182,7 +195,6 @@ void scan_free_at(struct scan **scan)
 {
 	if (!*scan)
 		return;
-	matcher_free((*scan)->matcher);
 	free((*scan)->findings);
 	free((*scan)->rows);
 	free((*scan)->said);

@@ -72,6 +72,7 @@ static const int allowed[] = {
 	SCMP_SYS(nanosleep),
 	SCMP_SYS(clock_nanosleep),
 	SCMP_SYS(rt_sigreturn),
+	SCMP_SYS(sigaltstack),
 	SCMP_SYS(exit_group),
 	SCMP_SYS(sendto),
 
