@@ -5,7 +5,6 @@ load ../lib/engines
 
 setup_file() {
 	require_sandbox
-	[[ $BUILD != *sanitized ]] || skip "it makes a build of its own"
 	mkdir "$TMPDIR/source" "$TMPDIR/bin"
 	cp -r "$TESTS"/../{configure.ac,Makefile.am,README.md,src,hooks,tests,contrib,man} "$TMPDIR/source"
 	# The sandbox hides dpkg's database, and has no network.

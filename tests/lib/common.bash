@@ -17,6 +17,11 @@ missing() {
 		echo "missing: $*" >&2
 		return 1
 	fi
+	# bats 1.8 cannot skip from setup_file, so tests/run counts such a file's tests as skipped.
+	if [[ ! ${BATS_TEST_TMPDIR-} ]]; then
+		echo "# whole file skipped, missing: $*" >&2
+		return 1
+	fi
 	skip "missing: $*"
 }
 

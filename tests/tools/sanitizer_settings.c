@@ -2,8 +2,11 @@
 #include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
-/* The leak check needs ptrace, which the hook's seccomp filter refuses along with getppid. */
+/*
+ * The leak check needs ptrace, which the hook's seccomp filter refuses along with getppid; and its
+ * own /proc, which a rootless grow leaves behind.
+ */
 int __lsan_is_turned_off(void)
 {
-	return getppid() < 0;
+	return getppid() < 0 || access("/proc/self/task", F_OK) < 0;
 }
