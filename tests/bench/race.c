@@ -1,8 +1,9 @@
 /*
  * race ROUNDS STDIN LABEL COMMAND... [:: LABEL COMMAND...]...
  *
- * Runs the commands in turn, ROUNDS times, so that noise falls on all alike. Prints each one's
- * median time, that time over the first command's, and its peak memory.
+ * Runs the commands in a shuffled order, ROUNDS times, so that noise falls on all alike. Prints
+ * each one's median time, that time over the first command's, and its peak memory. RACE_IN_ORDER
+ * turns the shuffling off.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -56,6 +57,17 @@ static int compare(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
+/* A container starts more slowly after a pause, so no command may always follow the same one. */
+static void shuffle(size_t *order, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t other = getenv("RACE_IN_ORDER") ? i : (size_t)lrand48() % (i + 1);
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	size_t rounds = argc > 4 ? strtoul(argv[1], NULL, 10) : 0, count = 0;
@@ -74,13 +86,13 @@ int main(int argc, char **argv)
 	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
 	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
 
-	/* Each round starts one further on, so that no command always follows the same one. */
-	for (size_t round = 0; round < rounds; round++)
-		for (size_t i = 0; i < count; i++) {
-			struct runner *runner = &runners[(round + i) % count];
+	for (size_t round = 0; round < rounds; round++) {
+		size_t order[COMMANDS_MOST] = { 0 };
 
-			runner->milliseconds[round] = run(runner, &files);
-		}
+		shuffle(order, count);
+		for (size_t i = 0; i < count; i++)
+			runners[order[i]].milliseconds[round] = run(&runners[order[i]], &files);
+	}
 	for (struct runner *runner = runners; runner < runners + count; runner++) {
 		qsort(runner->milliseconds, rounds, sizeof(double), compare);
 		printf("  %-44s %8.2f ms %6.2f x %6.1f MiB\n", runner->words[0],
