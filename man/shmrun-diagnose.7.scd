@@ -170,7 +170,7 @@ start, which costs the engine time in proportion to the job's output.
 
 # MEASUREMENTS
 
-On two cores of an AMD EPYC virtual machine, with other work running.
+On two cores of an AMD EPYC virtual machine.
 
 *Accuracy.* _tests/data/failures.jsonl_ has 41 short logs rebuilt from public
 reports, with model-labelled causes. All 41 have the real cause first or, where
@@ -182,8 +182,8 @@ less on others.
 SHMRUN_BUILD=$PWD/build bats tests/cli/explain.bats
 ```
 
-*explain* reads a log of nothing but tracebacks at 130 to 160 MB/s, in 4.6 MiB. The
-slowest input found, "No space left on device" on every line, is read at 90 MB/s.
+*explain* reads a log of nothing but tracebacks at 190 MB/s, in 4.7 MiB. The
+slowest input found, "No space left on device" on every line, is read at 115 MB/s.
 
 ```
 yes "$(cat tests/data/logs/*.txt | tr -d '\\0')" | head -c 200MB >log

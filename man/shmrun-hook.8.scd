@@ -100,7 +100,72 @@ Shared memory that a tenant fills is charged to its memory limit. With no limit,
 
 # PERFORMANCE
 
-*make bench* measures it.
+From *make bench*, on two idle cores of an AMD EPYC virtual machine with cgroup v1.
+Times are medians of interleaved runs: 200 for a container, 1,000 for the wrapper
+and the runtime, 100 for the hook alone. Where containers start faster, the same
+3 to 4 ms is a larger share.
+
+[[ *Container start*
+:] *runc 1.1*
+:] *crun 1.8*
+|  Empty C hook
+:  43.9 ms
+:  21.4 ms
+|  No hook
+:  0.95x
+:  0.96x
+|  shmrun hook, container sized
+:  1.10x
+:  1.14x
+|  shmrun hook, container left alone
+:  1.05x
+:  1.07x
+|  Shell-and-jq hook
+:  5.0x
+:  6.9x
+
+Own time is the time up to the exec, as a multiple of an empty C program's 0.69 ms.
+
+[[ *Command*
+:] *Own time*
+:] *Peak memory*
+|  shmrun docker run
+:  2.1x
+:  2.2 MiB
+|  shmrun podman run
+:  1.9x
+:  2.2 MiB
+|  shmrun docker ps
+:  1.3x
+:  2.1 MiB
+|  shmrun-runtime create, container sized
+:  1.9x
+:  1.9 MiB
+|  shmrun-runtime start
+:  1.2x
+:  1.9 MiB
+
+[[ *The hook alone*
+:] *Time*
+:] *Peak memory*
+|  Config of 23 KiB, a usual one
+:  2.7 ms
+:  2.4 MiB
+|  Config of 205 KiB
+:  5.5 ms
+:  3.2 MiB
+|  Config of 2 MiB
+:  36 ms
+:  11.7 MiB
+|  Policy of 10, 100, 1,000 rules
+:  2.2, 2.8, 8.2 ms
+:  2.4, 2.5, 4.5 MiB
+|  100, 5,000 host mounts, container sized
+:  3.2, 13 ms
+:  3.1 MiB
+|  100, 5,000 host mounts, container left alone
+:  2.1, 2.2 ms
+:  2.4 MiB
 
 # SEE ALSO
 
