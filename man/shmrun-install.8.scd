@@ -75,10 +75,14 @@ In _/etc/containerd/config.toml_ and its imports, each runtime of runc's type
 4 are known. Added lines end in a comment that marks them. Then run *systemctl
 restart containerd*; running pods stay up.
 
-A base spec of your own is edited where it is and keeps its limits. Under runc
-the hook cannot raise a *RLIMIT_NOFILE* that the spec sets. A runtime without
-one gets _/etc/containerd/shmrun-base-spec.json_: containerd's default spec,
-less its nofile limit of 1024.
+A base spec of your own is edited where it is and keeps its limits. A runtime
+without one gets _/etc/containerd/shmrun-base-spec.json_: containerd's default
+spec, less its nofile limit of 1024.
+
+Under runc the hook cannot raise a nofile that the spec sets, and under a recent
+runc none at all (*shmrun-hook*(8)). Where pods need more than containerd passes
+on, which is 1024 from version 2, also set the runtime's *options.BinaryName* to
+_BINDIR/shmrun-runtime_.
 
 shmrun adds no import, because in containerd 1.x an import that names the CRI
 plugin replaces all of that plugin's settings.
