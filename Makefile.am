@@ -249,7 +249,9 @@ check-local:
 endif
 
 .PHONY: test-programs bench fuzz check-frameworks check-packages
-test-programs: all $(check_PROGRAMS)
+# "all" runs a second make, which must not build the same objects alongside this one.
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 ## Slower checks. All but fuzz need root, and --sysconfdir=/etc --localstatedir=/var.
 
@@ -258,7 +260,8 @@ in_sandbox = SHMRUN_BUILD='$(abs_builddir)' $(srcdir)/tests/lib/sandbox
 EXTRA_PROGRAMS = tests/bench/empty tests/bench/race
 tests_bench_empty_LDADD =
 tests_bench_race_LDADD =
-bench: all $(EXTRA_PROGRAMS)
+bench: all
+	$(MAKE) $(AM_MAKEFLAGS) $(EXTRA_PROGRAMS)
 	$(in_sandbox) $(abs_srcdir)/tests/bench/run
 
 FUZZ_SECONDS = 600
@@ -272,7 +275,8 @@ check-frameworks: all
 	$(in_sandbox) bats $(srcdir)/tests/frameworks
 
 # Each file has a sandbox of its own, since each installs into /usr or /etc.
-check-packages: all dist
+check-packages: all
+	$(MAKE) $(AM_MAKEFLAGS) dist
 	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils
 	status=0; for file in $(srcdir)/tests/packages/*.bats; do \
 		$(in_sandbox) bats $$file || status=1; \
