@@ -53,18 +53,6 @@ libshmrun_a_SOURCES = \
 	src/workload/signs.c \
 	src/workload/spec.c src/workload/spec.h \
 	src/workload/workload.c \
-	src/format/command.c src/format/command.h \
-	src/format/compose_call.c src/format/compose_call.h \
-	src/format/cri.c src/format/cri.h \
-	src/format/engine.c src/format/engine.h \
-	src/format/oci.c src/format/oci.h \
-	src/format/oci_edit.c \
-	src/format/oci_shm.c \
-	src/format/override.c src/format/override.h \
-	src/format/run.c src/format/run.h \
-	src/format/runtime_call.c src/format/runtime_call.h \
-	src/format/service.c src/format/service.h \
-	src/format/shm_owner.c src/format/shm_owner.h \
 	src/diagnose/amounts.c \
 	src/diagnose/cause.c src/diagnose/cause.h \
 	src/diagnose/job_facts.c src/diagnose/job_facts.h \
@@ -92,6 +80,7 @@ libshmrun_a_SOURCES = \
 	src/sys/confine.c src/sys/confine.h \
 	src/sys/container_id.c src/sys/container_id.h \
 	src/sys/executable.c src/sys/executable.h \
+	src/sys/facts.c src/sys/facts.h \
 	src/sys/file.c src/sys/file.h \
 	src/sys/host.c src/sys/host.h \
 	src/sys/inside.c src/sys/inside.h \
@@ -116,35 +105,37 @@ libshmrun_a_SOURCES = \
 	src/store/registration.c src/store/registration.h \
 	src/store/run_links.c src/store/run_links.h \
 	src/engine/client.c src/engine/client.h \
-	src/engine/compose_files.c src/engine/compose_files.h \
-	src/engine/compose_project.c src/engine/compose_project.h \
+	src/engine/command.c src/engine/command.h \
 	src/engine/container_config.c \
 	src/engine/container_log.c src/engine/container_log.h \
 	src/engine/containers.c src/engine/containers.h \
+	src/engine/cri.c src/engine/cri.h \
 	src/engine/daemon.c src/engine/daemon.h \
 	src/engine/defaults.c src/engine/defaults.h \
 	src/engine/defaults_daemon.c \
 	src/engine/defaults_podman.c \
+	src/engine/engine.c src/engine/engine.h \
 	src/engine/identity.c src/engine/identity.h \
 	src/engine/image_name.c src/engine/image_name.h \
 	src/engine/pod_defaults.c src/engine/pod_defaults.h \
 	src/engine/podman_files.c src/engine/podman_files.h \
+	src/engine/shm_owner.c src/engine/shm_owner.h \
 	src/engine/survey.c \
-	src/apply/bundle.c src/apply/bundle.h \
-	src/apply/compose.c src/apply/compose.h \
-	src/apply/compose_claims.c src/apply/compose_claims.h \
-	src/apply/compose_keep.c src/apply/compose_keep.h \
-	src/apply/compose_services.c src/apply/compose_services.h \
-	src/apply/compose_show.c src/apply/compose_show.h \
-	src/apply/facts.c src/apply/facts.h \
-	src/apply/handover.c src/apply/handover.h \
-	src/apply/launch.c src/apply/launch.h \
-	src/apply/leftovers.c src/apply/leftovers.h \
-	src/apply/limits.c src/apply/limits.h \
-	src/apply/raise_nofile.c \
-	src/apply/resize.c src/apply/resize.h \
-	src/apply/runtime.c src/apply/runtime.h \
-	src/apply/worker.c src/apply/worker.h \
+	src/engine/ulimit.c src/engine/ulimit.h \
+	src/oci/bundle.c src/oci/bundle.h \
+	src/oci/config.c src/oci/config.h \
+	src/oci/config_edit.c \
+	src/oci/config_shm.c \
+	src/oci/handover.c src/oci/handover.h \
+	src/oci/leftovers.c src/oci/leftovers.h \
+	src/oci/limits.c src/oci/limits.h \
+	src/oci/raise_nofile.c \
+	src/oci/resize.c src/oci/resize.h \
+	src/oci/runtime.c src/oci/runtime.h \
+	src/oci/runtime_call.c src/oci/runtime_call.h \
+	src/oci/worker.c src/oci/worker.h \
+	src/wrap/launch.c src/wrap/launch.h \
+	src/wrap/run.c src/wrap/run.h \
 	src/monitor/container_facts.c src/monitor/container_facts.h \
 	src/monitor/explain_container.c \
 	src/monitor/finding.c src/monitor/finding.h \
@@ -164,12 +155,7 @@ libshmrun_a_SOURCES = \
 	src/install/default_spec.c \
 	src/install/docker.c \
 	src/install/docker_config.c src/install/docker_config.h \
-	src/install/doctor.c src/install/doctor.h \
-	src/install/doctor_engine.c \
-	src/install/doctor_host.c \
-	src/install/doctor_log.c \
 	src/install/hooks_dir.c \
-	src/install/nri.c src/install/nri.h \
 	src/install/oci_hook.c src/install/oci_hook.h \
 	src/install/reach.c src/install/reach.h \
 	src/install/record.c src/install/record.h \
@@ -178,11 +164,12 @@ libshmrun_a_SOURCES = \
 	src/install/system.c src/install/system.h \
 	src/install/target.c src/install/target.h \
 	src/install/validate.c src/install/validate.h \
-	src/exec/checkup.c src/exec/checkup.h \
-	src/exec/preload.c src/exec/preload.h \
-	src/exec/prepare.c src/exec/prepare.h \
-	src/exec/spill.c src/exec/spill.h \
-	src/exec/supervise.c src/exec/supervise.h \
+	src/doctor/checkup.c src/doctor/checkup.h \
+	src/doctor/doctor.c src/doctor/doctor.h \
+	src/doctor/engine.c \
+	src/doctor/host.c \
+	src/doctor/log.c \
+	src/doctor/nri.c src/doctor/nri.h \
 	src/cmd/check.c \
 	src/cmd/doctor.c \
 	src/cmd/exec.c \
@@ -217,26 +204,6 @@ CLEANFILES += src/sys/confine_filters.c
 src/sys/confine_filters.c: confine-rules$(EXEEXT)
 	$(AM_V_GEN)./confine-rules >$@.new && mv $@.new $@
 
-## The library that shmrun exec preloads
-
-# shmrun finds the library from its own directory, so this is not libdir.
-preloaddir = $(bindir)/../lib/shmrun
-preload_DATA = libshmrun-spill.so
-preload_sources = \
-	src/preload/layout.h \
-	src/preload/place.c src/preload/place.h \
-	src/preload/segments.c \
-	src/preload/semaphores.c
-EXTRA_DIST += $(preload_sources)
-CLEANFILES += $(preload_DATA)
-
-# It must load into any image's programs. Without libc on the command line its symbols get no
-# versions, so an older glibc or musl can supply them. musl has no fortified functions.
-libshmrun-spill.so: $(preload_sources) Makefile
-	$(AM_V_CCLD)$(CC) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) \
-		-U_FORTIFY_SOURCE -fno-sanitize=all -fvisibility=hidden -fPIC -shared -nostdlib \
-		-Wl,-z,relro,-z,now,-z,noexecstack -o $@ $(srcdir)/src/preload/*.c -lgcc
-
 ## A static shmrun with its library, for any image
 
 portable_tree = shmrun-$(VERSION)-portable-$$(uname -m)
@@ -255,8 +222,8 @@ wheel: portable
 
 ## The NRI plugin
 
-nri_messages = src/kube/nri.pb-c.c src/kube/nri.pb-c.h
-EXTRA_DIST += src/kube/nri.proto
+nri_messages = src/nri/nri.pb-c.c src/nri/nri.pb-c.h
+EXTRA_DIST += src/nri/nri.proto
 CLEANFILES += $(nri_messages) contrib/systemd/shmrun-nri.service
 
 if NRI
@@ -270,23 +237,23 @@ systemdunit_DATA = contrib/systemd/shmrun-nri.service
 endif
 
 libplugin_a_SOURCES = \
-	src/kube/frames.c src/kube/frames.h \
-	src/kube/live_policy.c src/kube/live_policy.h \
-	src/kube/peer.c src/kube/peer.h \
-	src/kube/plugin.c src/kube/plugin.h \
-	src/kube/pod_config.c src/kube/pod_config.h \
-	src/kube/reply.c src/kube/reply.h \
-	src/kube/session.c src/kube/session.h \
-	src/kube/sizing.c src/kube/sizing.h
+	src/nri/frames.c src/nri/frames.h \
+	src/nri/live_policy.c src/nri/live_policy.h \
+	src/nri/peer.c src/nri/peer.h \
+	src/nri/plugin.c src/nri/plugin.h \
+	src/nri/pod_config.c src/nri/pod_config.h \
+	src/nri/reply.c src/nri/reply.h \
+	src/nri/session.c src/nri/session.h \
+	src/nri/sizing.c src/nri/sizing.h
 nodist_libplugin_a_SOURCES = $(nri_messages)
 shmrun_nri_SOURCES = src/cmd/nri_main.c
 shmrun_nri_LDADD = libplugin.a $(LDADD) $(PROTOBUF_LIBS)
 
-src/kube/nri.pb-c.c: src/kube/nri.pb-c.h
+src/nri/nri.pb-c.c: src/nri/nri.pb-c.h
 	@test -e $@
-src/kube/nri.pb-c.h: src/kube/nri.proto
+src/nri/nri.pb-c.h: src/nri/nri.proto
 	$(AM_V_GEN)$(MKDIR_P) src && \
-		$(PROTOC_C) --proto_path=$(srcdir)/src --c_out=src $(srcdir)/src/kube/nri.proto
+		$(PROTOC_C) --proto_path=$(srcdir)/src --c_out=src $(srcdir)/src/nri/nri.proto
 
 contrib/systemd/shmrun-nri.service: contrib/systemd/shmrun-nri.service.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) contrib/systemd && sed -e 's|@bindir[@]|$(bindir)|' $(srcdir)/$@.in >$@
@@ -299,16 +266,16 @@ noinst_LIBRARIES += libreport.a
 endif
 
 libreport_a_SOURCES = \
-	src/kube/api.c src/kube/api.h \
-	src/kube/decision_events.c src/kube/decision_events.h \
-	src/kube/event.c src/kube/event.h \
-	src/kube/finding_events.c \
-	src/kube/http.c src/kube/http.h \
-	src/kube/metrics.c \
-	src/kube/node.c src/kube/node.h \
-	src/kube/outbox.c src/kube/outbox.h \
-	src/kube/queue.c src/kube/queue.h \
-	src/kube/reporter.c src/kube/reporter.h
+	src/report/api.c src/report/api.h \
+	src/report/decision_events.c src/report/decision_events.h \
+	src/report/event.c src/report/event.h \
+	src/report/finding_events.c \
+	src/report/http.c src/report/http.h \
+	src/report/metrics.c \
+	src/report/node.c src/report/node.h \
+	src/report/outbox.c src/report/outbox.h \
+	src/report/queue.c src/report/queue.h \
+	src/report/reporter.c src/report/reporter.h
 shmrun_report_SOURCES = src/cmd/report_main.c
 shmrun_report_LDADD = libreport.a $(LDADD) $(HTTP_LIBS) -lpthread
 
@@ -431,7 +398,6 @@ tests/tools/crash.so: tests/tools/crash.c
 
 if HAVE_CHECK
 TESTS = \
-	tests/unit/test_compose \
 	tests/unit/test_confine \
 	tests/unit/test_diagnose \
 	tests/unit/test_facts \
@@ -466,7 +432,6 @@ tests_unit_test_diagnose_CPPFLAGS = $(with_data)
 tests_unit_test_facts_CPPFLAGS = $(with_data)
 tests_unit_test_properties_CPPFLAGS = $(with_data)
 
-tests_unit_test_compose_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_facts_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_monitor_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_worker_LDADD = $(LDADD) $(CHECK_LIBS)
@@ -542,3 +507,6 @@ check-host: all
 
 clean-local:
 	rm -rf host-package $(portable_tree)
+
+include src/compose/local.am
+include src/exec/local.am

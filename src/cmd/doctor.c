@@ -1,9 +1,9 @@
 /* shmrun doctor: checks this host's set-up or this container's limits, and says how to mend each
  * problem. */
-#include "install/doctor.h"
+#include "doctor/doctor.h"
 
 #include "cmd/verbs.h"
-#include "exec/checkup.h"
+#include "doctor/checkup.h"
 #include "install/system.h"
 #include "store/policy_files.h"
 #include "sys/inside.h"

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "apply/limits.h"
-#include "apply/resize.h"
 #include "cmd/verbs.h"
 #include "monitor/status.h"
+#include "oci/limits.h"
+#include "oci/resize.h"
 #include "store/policy_files.h"
 #include "sys/host.h"
 #include "sys/inside.h"

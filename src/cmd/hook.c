@@ -1,11 +1,11 @@
 /* shmrun hook: sizes a container that the runtime has created but not yet started. */
 #include <poll.h>
 
-#include "apply/limits.h"
-#include "apply/resize.h"
-#include "apply/worker.h"
 #include "cmd/verbs.h"
-#include "format/oci.h"
+#include "oci/config.h"
+#include "oci/limits.h"
+#include "oci/resize.h"
+#include "oci/worker.h"
 #include "store/policy_files.h"
 #include "sys/confine.h"
 #include "sys/process.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "cmd/verbs.h"
+#include "doctor/nri.h"
 #include "install/commit.h"
-#include "install/nri.h"
 #include "install/reach.h"
 #include "install/removal.h"
 #include "install/system.h"

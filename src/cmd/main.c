@@ -3,7 +3,7 @@
 
 #include "cmd/verbs.h"
 #include "core/policy_keys.h"
-#include "format/engine.h"
+#include "engine/engine.h"
 #include "util/text.h"
 
 #define ANY SIZE_MAX

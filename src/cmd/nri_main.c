@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "cmd/options.h"
-#include "kube/plugin.h"
+#include "nri/plugin.h"
 #include "store/plugin_mark.h"
 #include "sys/clock.h"
 #include "sys/confine.h"

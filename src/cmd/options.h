@@ -1,7 +1,7 @@
 /* shmrun's own command line. One table serves every verb, and --help. */
 #pragma once
 
-#include "apply/facts.h"
+#include "sys/facts.h"
 
 enum {
 	EXIT_OWN_ERROR = 125,

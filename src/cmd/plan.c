@@ -1,9 +1,9 @@
 /* shmrun plan: shows what the wrapper, or the hook and the runtime, would do. */
 #include "core/plan.h"
-#include "apply/compose_show.h"
-#include "apply/resize.h"
 #include "cmd/verbs.h"
+#include "compose/show.h"
 #include "engine/identity.h"
+#include "oci/resize.h"
 #include "store/policy_files.h"
 #include "sys/executable.h"
 #include "util/text.h"

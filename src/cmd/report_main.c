@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cmd/options.h"
-#include "kube/reporter.h"
+#include "report/reporter.h"
 #include "store/log_file.h"
 #include "sys/output.h"
 #include "sys/service.h"

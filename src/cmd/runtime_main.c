@@ -1,9 +1,9 @@
 /* shmrun-runtime: edits a container's files, then becomes the real runtime. */
 #include <errno.h>
 
-#include "apply/handover.h"
-#include "apply/runtime.h"
 #include "cmd/options.h"
+#include "oci/handover.h"
+#include "oci/runtime.h"
 #include "store/policy_files.h"
 #include "sys/executable.h"
 #include "sys/service.h"

@@ -2,13 +2,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "apply/compose_show.h"
-#include "apply/limits.h"
 #include "cmd/verbs.h"
+#include "compose/call.h"
+#include "compose/show.h"
 #include "core/plan.h"
 #include "engine/identity.h"
-#include "format/compose_call.h"
 #include "monitor/watch.h"
+#include "oci/limits.h"
 #include "store/policy_files.h"
 #include "sys/executable.h"
 #include "sys/service.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/containers.h"
-#include "format/engine.h"
+#include "engine/engine.h"
 
 struct engine_client {
 	const struct engine *engine;

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "core/request.h"
-#include "format/command.h"
+#include "engine/command.h"
 
 struct defaults {
 	/* For the caller to set: connecting to a socket that systemd holds starts the daemon. */

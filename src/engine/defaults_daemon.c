@@ -7,7 +7,7 @@
 
 #include "engine/daemon.h"
 #include "engine/defaults.h"
-#include "format/run.h"
+#include "engine/ulimit.h"
 #include "sys/file.h"
 #include "sys/process.h"
 #include "util/text.h"

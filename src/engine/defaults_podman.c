@@ -5,8 +5,8 @@
 
 #include "engine/defaults.h"
 #include "engine/podman_files.h"
-#include "format/run.h"
-#include "format/shm_owner.h"
+#include "engine/shm_owner.h"
+#include "engine/ulimit.h"
 #include "sys/file.h"
 #include "util/text.h"
 #include "util/toml.h"

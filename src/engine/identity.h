@@ -1,7 +1,7 @@
 /* Which engine a program really is: "docker" is often a link to podman, or a script for it. */
 #pragma once
 
-#include "format/command.h"
+#include "engine/command.h"
 
 /*
  * As command_parse, for the engine behind program, with any global flags that a script adds.

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "format/cri.h"
+#include "engine/cri.h"
 #include "sys/file.h"
 #include "util/text.h"
 

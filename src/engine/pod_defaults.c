@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "format/oci.h"
-#include "format/run.h"
+#include "engine/ulimit.h"
 #include "sys/file.h"
 #include "util/text.h"
 #include "util/toml.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-#include "preload/layout.h"
+#include "exec/preload/layout.h"
 #include "sys/executable.h"
 #include "sys/file.h"
 #include "util/strv.h"

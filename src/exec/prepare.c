@@ -5,7 +5,7 @@
 
 #include "core/profile.h"
 #include "exec/preload.h"
-#include "preload/layout.h"
+#include "exec/preload/layout.h"
 #include "sys/host.h"
 #include "sys/process.h"
 #include "util/text.h"

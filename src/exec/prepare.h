@@ -1,9 +1,9 @@
 /* Plans for a command that is to run in this process's own container, and carries that out. */
 #pragma once
 
-#include "apply/facts.h"
 #include "core/plan.h"
 #include "exec/spill.h"
+#include "sys/facts.h"
 
 /* Where the command's shared memory goes. */
 enum room {

@@ -17,7 +17,7 @@
 #include <sys/random.h>
 #include <sys/vfs.h>
 
-#include "preload/layout.h"
+#include "exec/preload/layout.h"
 #include "util/size.h"
 #include "util/text.h"
 

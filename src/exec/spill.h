@@ -1,4 +1,4 @@
-/* The spill directory's life. preload/layout.h has its layout. */
+/* The spill directory's life. exec/preload/layout.h has its layout. */
 #pragma once
 
 #include <limits.h>

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "engine/daemon.h"
-#include "format/shm_owner.h"
+#include "engine/shm_owner.h"
 #include "store/log_entry.h"
 #include "store/policy_files.h"
 #include "sys/file.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "diagnose/job_facts.h"
-#include "format/engine.h"
+#include "engine/engine.h"
 #include "sys/kernel_log.h"
 #include "sys/usage.h"
 #include "util/json.h"

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "apply/resize.h"
 #include "engine/containers.h"
 #include "monitor/container_facts.h"
+#include "oci/resize.h"
 #include "store/log_entry.h"
 #include "store/log_file.h"
 #include "util/stamp.h"

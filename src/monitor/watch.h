@@ -1,8 +1,8 @@
 /* The monitor on a terminal: shmrun watch, and --watch. */
 #pragma once
 
-#include "apply/launch.h"
 #include "monitor/job.h"
+#include "wrap/launch.h"
 
 /*
  * Runs the engine as a child. launch is a run on a local engine, and planned is that command with

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "fuzz.h"
-#include "kube/frames.h"
+#include "nri/frames.h"
 
 /* Writes each message out again, as the plugin writes its own. */
 static int transcribe(const struct message *message, void *out, struct error *err)

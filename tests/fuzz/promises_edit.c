@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "format/oci.h"
+#include "oci/config.h"
 #include "util/cleanup.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 #include "promises.h"
 
-#include "format/run.h"
 #include "util/text.h"
+#include "wrap/run.h"
 
 /* Adds the flags that the wrapper would, which are none after a bad hint. */
 static const char *wrap(const struct command *command, const struct request *start,

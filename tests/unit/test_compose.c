@@ -1,6 +1,6 @@
-#include "apply/compose_claims.h"
-#include "format/override.h"
-#include "format/service.h"
+#include "compose/claims.h"
+#include "compose/override.h"
+#include "compose/service.h"
 #include "plans.h"
 
 #define TRAINER                                                                                                                    \

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "kube/live_policy.h"
+#include "nri/live_policy.h"
 #include "scratch.h"
 #include "store/plugin_mark.h"
 #include "util/size.h"

@@ -1,7 +1,7 @@
 /* Which Event is sent next, and which is dropped. */
 #include <math.h>
 
-#include "kube/queue.h"
+#include "report/queue.h"
 #include "suite.h"
 #include "util/text.h"
 

@@ -2,8 +2,8 @@
 #include <sys/time.h>
 
 #include "fake_probes.h"
-#include "kube/decision_events.h"
 #include "plans.h"
+#include "report/decision_events.h"
 
 #define FULL "2026-01-01T00:00:00Z stderr F secret </torch_1_2>: No space left on device (28)\n"
 #define OTHER_ID(digit) digit "fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff"

@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <string.h>
 
-#include "apply/resize.h"
+#include "oci/resize.h"
 #include "suite.h"
 #include "util/cleanup.h"
 #include "util/text.h"

@@ -1,8 +1,8 @@
 /* Who gets how much room, and what shmrun says when that room has cost memory. */
 #include <fcntl.h>
 
-#include "apply/leftovers.h"
 #include "monitor/container_facts.h"
+#include "oci/leftovers.h"
 #include "plans.h"
 #include "sys/shm_totals.h"
 

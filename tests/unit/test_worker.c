@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "apply/worker.h"
+#include "oci/worker.h"
 #include "plans.h"
 #include "store/log_entry.h"
 

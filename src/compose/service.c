@@ -1,0 +1,118 @@
+/* A service is read by spelling it as the flags of docker run. */
+#include "compose/service.h"
+
+#include <string.h>
+
+#include "util/text.h"
+
+static const struct {
+	const char *path, *flag;
+} plain_settings[] = {
+	{ "shm_size", "shm-size" },
+	{ "ipc", "ipc" },
+	{ "runtime", "runtime" },
+	{ "mem_limit", "memory" },
+	{ "deploy.resources.limits.memory", "memory" },
+	{ "cgroup_parent", "cgroup-parent" },
+	{ "tmpfs", "tmpfs" },
+	{ "devices", "device" },
+	{ "environment", "env" },
+	{ "annotations", "annotation" },
+};
+
+static const char *scalar(const struct json *node)
+{
+	return json_is(node, JSON_STRING) || json_is(node, JSON_NUMBER) ? node->text : NULL;
+}
+
+static void add_flag(struct strv *flags, const char *name, const char *value)
+{
+	if (value)
+		strv_take(flags, text_new("%s=%s", name, value));
+}
+
+static void add_gpu_request(const struct json *request, struct strv *flags)
+{
+	const char *count = scalar(json_get(request, "count"));
+	const struct json *ids = json_get(request, "device_ids");
+
+	/* With neither a count nor ids, Compose asks for all. */
+	if (!json_first(ids))
+		add_flag(flags, "gpus", count ? count : "all");
+	json_foreach(id, ids) {
+		bool cdi = scalar(id) && strchr(scalar(id), '=');
+
+		if (scalar(id))
+			strv_take(flags,
+			          text_new(cdi ? "device=%s" : "gpus=device=%s", scalar(id)));
+	}
+}
+
+static void add_devices(const struct json *service, struct strv *flags)
+{
+	add_flag(flags, "gpus", scalar(json_get(service, "gpus")));
+	json_foreach(request, json_get(service, "gpus"))
+		add_gpu_request(request, flags);
+	json_foreach(request, json_path(service, "deploy.resources.reservations.devices"))
+		add_gpu_request(request, flags);
+	json_foreach(device, json_get(service, "devices"))
+		add_flag(flags, "device", scalar(json_get(device, "source")));
+}
+
+static void add_mounts_and_limits(const struct json *service, struct strv *flags)
+{
+	json_foreach(volume, json_get(service, "volumes")) {
+		const char *source = scalar(json_get(volume, "source"));
+		const char *target = scalar(json_get(volume, "target"));
+
+		if (target)
+			strv_take(flags, text_new("volume=%s:%s", source ? source : "", target));
+	}
+	json_foreach(limit, json_get(service, "ulimits")) {
+		const char *soft =
+			scalar(json_is(limit, JSON_OBJECT) ? json_get(limit, "soft") : limit);
+
+		if (limit->key)
+			strv_take(flags, text_new("ulimit=%s=%s", limit->key, soft ? soft : "0"));
+	}
+}
+
+static void list_flags(const struct json *service, struct strv *flags)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(plain_settings); i++) {
+		const struct json *setting = json_path(service, plain_settings[i].path);
+		cleanup_strv struct strv values = { 0 };
+
+		add_flag(flags, plain_settings[i].flag, scalar(setting));
+		json_collect(setting, &values);
+		strv_foreach(value, &values)
+			add_flag(flags, plain_settings[i].flag, value);
+	}
+	if (json_true(json_get(service, "privileged")))
+		add_flag(flags, "privileged", "true");
+	add_devices(service, flags);
+	add_mounts_and_limits(service, flags);
+}
+
+int service_read(const struct json *service, const struct compose_call *call,
+                 const struct run_context *context, struct request *request, struct error *err)
+{
+	cleanup_command struct command run = { .engine = &engines[ENGINE_DOCKER] };
+	cleanup_strv struct strv words = { 0 };
+	const char *image = scalar(json_get(service, "image"));
+	const struct command *compose = &call->command;
+	bool chosen = compose_call_runs(call, service->key);
+
+	list_flags(service, &run.flags);
+	if (chosen)
+		strv_add_all(&run.flags, compose->flags.items);
+	strv_add(&words, image ? image : "");
+	if (!strv_value(&run.flags, "entrypoint"))
+		json_collect(json_get(service, "entrypoint"), &words);
+	if (chosen && compose->words[compose->image_at + 1])
+		strv_add_all(&words, compose->words + compose->image_at + 1);
+	else
+		json_collect(json_get(service, "command"), &words);
+	run.words = words.items;
+	return run_read(&run, context, request, err);
+}

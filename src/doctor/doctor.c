@@ -1,0 +1,58 @@
+#include "doctor/doctor.h"
+
+#include "util/cleanup.h"
+
+/* These follow the engines, since some matter only once shmrun is registered with one. */
+static const struct check {
+	const char *name;
+	void (*run)(const struct doctor *doctor, struct check_result *result);
+} checks[] = {
+	{ "policy", doctor_check_policy },
+	{ "kernel", doctor_check_kernel },
+	{ "seccomp", doctor_check_seccomp },
+	{ "libmount", doctor_check_libmount },
+	{ "gpus", doctor_check_gpus },
+	{ "shm", doctor_check_shm },
+	{ "nofile", doctor_check_nofile },
+	{ "max_map_count", doctor_check_map_count },
+	{ "privileges", doctor_check_privileges },
+	{ "nri", doctor_check_nri },
+};
+
+/* Moves the result into the report, and leaves it blank for the next check. */
+static void report_result(struct json *report, const char *name, struct check_result *result)
+{
+	struct json *check = json_add(json_get(report, "checks"), NULL, JSON_OBJECT);
+	bool is_problem = *result->fix;
+
+	json_add_string(check, "name", name);
+	json_add_string(check, "status", is_problem ? "problem" : "ok");
+	json_add_string(check, "detail", result->detail);
+	json_add_string(check, "fix", is_problem ? result->fix : NULL);
+	if (is_problem)
+		json_add_bool(report, "ok", false);
+	*result = (struct check_result){ 0 };
+}
+
+struct json *doctor_examine(struct doctor *doctor)
+{
+	struct json *report = json_add(NULL, NULL, JSON_OBJECT);
+	struct check_result result = { 0 };
+
+	doctor_read_log(doctor);
+	json_add_bool(report, "ok", true);
+	json_add(report, "checks", JSON_ARRAY);
+	for (size_t i = 0; i < TARGET_COUNT; i++) {
+		doctor_check_engine(doctor, &targets[i], &result);
+		report_result(report, targets[i].name, &result);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		checks[i].run(doctor, &result);
+		report_result(report, checks[i].name, &result);
+	}
+	doctor_check_decisions(doctor, json_add(report, "decisions", JSON_ARRAY), &result);
+	report_result(report, "decisions", &result);
+	json_free(take_pointer(doctor->decisions));
+	free(take_pointer(doctor->log));
+	return report;
+}
