@@ -9,7 +9,6 @@ load ../lib/advice
 LOW='ulimit -Sn 1024'
 
 setup_file() {
-	export CGROUP_ROOT=shmrun-test-$RANDOM$RANDOM
 	start_cluster
 	set_pids_limit 20
 }

@@ -107,11 +107,13 @@ ready_apiserver() {
 	kubectl get --raw /readyz
 }
 
-# With CGROUP_ROOT, a new name, each pod gets a cgroup below that.
+# Its cgroups are as by default, below a root of the test's own. KUBELET_SETTINGS may hold more of
+# its config.
 start_kubelet() {
-	local setting hierarchy
-	for hierarchy in ${CGROUP_ROOT:+$(findmnt -rno TARGET -t cgroup,cgroup2)}; do
-		mkdir "$hierarchy/$CGROUP_ROOT"
+	local setting hierarchy root=shmrun-test-$RANDOM$RANDOM
+	echo $root >"$CLUSTER/cgroup-root"
+	for hierarchy in $(findmnt -rno TARGET -t cgroup,cgroup2); do
+		mkdir "$hierarchy/$root"
 	done
 	# kubelet insists on these values. Plain files stand in, so that it changes nothing real.
 	for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
@@ -123,9 +125,7 @@ start_kubelet() {
 		apiVersion: kubelet.config.k8s.io/v1beta1
 		kind: KubeletConfiguration
 		enableServer: false
-		cgroupsPerQOS: $([[ ${CGROUP_ROOT-} ]] && echo true || echo false)
-		cgroupRoot: ${CGROUP_ROOT:+/$CGROUP_ROOT}
-		enforceNodeAllocatable: []
+		cgroupRoot: /$root
 		localStorageCapacityIsolation: false
 		failSwapOn: false
 		failCgroupV1: false
@@ -136,7 +136,8 @@ start_kubelet() {
 		staticPodPath: $CLUSTER/static
 		authentication: {webhook: {enabled: false}}
 		authorization: {mode: AlwaysAllow}
-		featureGates: {KubeletInUserNamespace: true}
+		featureGates: {KubeletInUserNamespace: true, KubeletCrashLoopBackOffMax: true}
+		${KUBELET_SETTINGS-}
 	EOF
 	launch kubelet --config "$CLUSTER/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override node
 	await kubelet kubectl get node node
@@ -173,7 +174,7 @@ pod_network() {
 }
 
 stop_cluster() {
-	local daemon
+	local daemon hierarchy
 	[[ -e /run/containerd.test-pid ]] || return 0
 	for daemon in kubelet kube-scheduler kube-controller-manager kube-apiserver etcd; do
 		halt "$daemon" KILL
@@ -181,7 +182,11 @@ stop_cluster() {
 	# Deleting each task removes its cgroups, which would outlive the sandbox.
 	ctr -n k8s.io tasks list -q | xargs -r ctr -n k8s.io tasks delete --force >/dev/null 2>&1 || :
 	halt containerd
-	[[ ! ${CGROUP_ROOT-} ]] || find /sys/fs/cgroup -maxdepth 2 -name "$CGROUP_ROOT" -exec find {} -depth -type d -delete \;
+	[[ -e $CLUSTER/cgroup-root ]] || return 0
+	for hierarchy in $(findmnt -rno TARGET -t cgroup,cgroup2); do
+		# A process that was killed a moment ago can still hold one.
+		find "$hierarchy/$(<"$CLUSTER/cgroup-root")" -depth -type d -delete 2>/dev/null || :
+	done
 }
 
 # create_pod NAMESPACE NAME SCRIPT [FILTER]: a pod whose container main runs SCRIPT. The jq FILTER edits it.
