@@ -33,7 +33,7 @@ enum setting {
 
 enum apply {
 	APPLY_AUTO,
-	APPLY_ML, /* exactly as before there was an auto */
+	APPLY_ML,
 	APPLY_ALL,
 	APPLY_NONE
 };
@@ -79,6 +79,7 @@ struct policy {
 	size_t rule_count;
 	void *rules_by_name;          /* a tsearch tree */
 	char *named;                  /* its file, if that is not the default one; else NULL */
+	bool is_being_written;        /* which is one of its errors */
 	bool others_write;            /* a user other than root can change it */
 	struct strv errors, warnings; /* each "file:line: message"; any error makes it unusable */
 };

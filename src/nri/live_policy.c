@@ -1,9 +1,7 @@
 #include "nri/live_policy.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -12,12 +10,11 @@
 #include "sys/file.h"
 #include "util/text.h"
 
-enum {
-	SETTLE_SECONDS =
-		2, /* for a removed file to be put back, and for a file's times to move on */
-	WRITER_SECONDS =
-		60 /* NFS refuses leases with no writer, so a refusal counts only so long */
-};
+/* For a removed file to be put back, and for a file's times to move on. */
+#define SETTLE_SECONDS 2
+
+/* The engine may be waiting, and the last good policy will do. */
+#define WAIT_SECONDS 0.05
 
 /* The policy's files, at one moment. */
 struct survey {
@@ -71,42 +68,6 @@ static struct survey survey_files(const char *path)
 	return survey;
 }
 
-/* A lease is refused while a file is open for writing, and keeps writers out while it is held. */
-static int lease(const char *path, time_t now, int *fd, struct error *err)
-{
-	struct stat status;
-
-	*fd = file_open_regular(path, DROP_ERROR);
-	/* A writer that has to wait sends a signal. Unlike SIGIO, this one is ignored. */
-	fcntl(*fd, F_SETSIG, SIGURG);
-	if (fcntl(*fd, F_SETLEASE, F_RDLCK) < 0 && errno == EAGAIN && fstat(*fd, &status) == 0 &&
-	    now - status.st_ctime < WRITER_SECONDS)
-		return error_set(err, 0, "%s is being written", path);
-	return 0;
-}
-
-/* Loads what was surveyed, or fails. */
-static int load(const struct live_policy *live, const struct survey *survey, time_t now,
-                struct policy *policy, struct error *err)
-{
-	cleanup_free int *leases = must(calloc(survey->files.count + 1, sizeof(int)));
-	size_t held = 0;
-	int result = 0;
-
-	for (; result == 0 && held < survey->files.count; held++)
-		result = lease(survey->files.items[held], now, &leases[held], err);
-	*policy = policy_load(live->path);
-
-	cleanup_survey struct survey after =
-		survey_files(live->path ? live->path : POLICY_DEFAULT_PATH);
-
-	while (held--)
-		close_descriptor(&leases[held]);
-	if (result == 0 && !text_equal(after.state.text, survey->state.text))
-		result = error_set(err, 0, "the policy changed as it was read");
-	return result < 0 ? -1 : policy_usable(policy, err);
-}
-
 /* A file is empty or gone for a moment as it is replaced, and that would lift its caps. */
 static int check_losses(struct live_policy *live, const struct survey *survey, time_t now,
                         struct error *err)
@@ -154,9 +115,9 @@ int live_policy_follow(struct live_policy *live, time_t now, struct error *err)
 	if (text_equal(survey.state.text, live->settled.text))
 		return 0;
 
-	cleanup_policy struct policy latest;
+	cleanup_policy struct policy latest = policy_load_within(live->path, WAIT_SECONDS);
 
-	if (load(live, &survey, now, &latest, err) == 0) {
+	if (policy_usable(&latest, err) == 0) {
 		adopt(live, &latest);
 		strv_free(&live->filled);
 		strv_add_all(&live->filled, survey.filled.items);
@@ -165,10 +126,7 @@ int live_policy_follow(struct live_policy *live, time_t now, struct error *err)
 		live->missing_since = 0;
 		return 0;
 	}
-	if (live->current.errors.count) {
-		if (!latest.errors.count)
-			strv_add(&latest.errors, err->message);
+	if (live->current.errors.count)
 		adopt(live, &latest);
-	}
 	return -1;
 }

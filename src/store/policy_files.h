@@ -4,12 +4,15 @@
 #include "core/policy.h"
 
 #define POLICY_DEFAULT_PATH SYSCONFDIR "/shmrun/policy.conf"
+#define POLICY_WAIT_SECONDS 0.5
 
 /*
  * Reads path, or the default policy if path is NULL; beside a file named policy.conf, also
  * the drop-ins in policy.d. Only the default may be missing. Every fault goes into errors.
+ * It waits briefly for a file that is being written, and after that takes this for a fault.
  */
 struct policy policy_load(const char *path);
+struct policy policy_load_within(const char *path, double seconds);
 
 /* Reads the default policy of the system under root, which is "" for this one. */
 struct policy policy_load_under(const char *root);

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib/common.bash
 source "${BASH_SOURCE[0]%/*}/common.bash"
 
-# Works in an empty directory, with an empty policy and engines that only print their arguments.
+# Works in an empty directory, with the default policy and engines that only print their arguments.
 setup() {
 	local engine
 	cd "$BATS_TEST_TMPDIR" || return
@@ -13,7 +13,7 @@ setup() {
 		printf '#!/bin/sh\nprintf "%%s\\n" "%s" "$@"\n' "$engine" >"bin/$engine"
 		chmod +x "bin/$engine"
 	done
-	: >policy.conf
+	echo '# The defaults.' >policy.conf
 	: >containers.conf
 	PATH=$PWD/bin:$PATH
 	export HOME=$PWD CONTAINERS_CONF=$PWD/containers.conf DOCKER_HOST=unix://$PWD/no-daemon

@@ -51,15 +51,12 @@ START_TEST(a_file_that_is_being_rewritten_counts_once_it_is_closed)
 }
 END_TEST
 
-START_TEST(a_half_written_file_is_no_first_policy_but_an_idle_writer_is_outwaited)
+START_TEST(a_half_written_file_is_no_first_policy)
 {
 	begin();
 	ck_assert_int_ge(open(MAIN, O_WRONLY), 0);
 	ck_assert_int_eq(follow(), -1);
 	assert_contains(live.current.errors.items[0], "is being written");
-	later = 60;
-	ck_assert_int_eq(follow(), 0);
-	ck_assert_uint_eq(cap(), GIB);
 }
 END_TEST
 
@@ -135,7 +132,7 @@ int main(void)
 		"plugin",
 		(const TTest *[]){
 			a_file_that_is_being_rewritten_counts_once_it_is_closed,
-			a_half_written_file_is_no_first_policy_but_an_idle_writer_is_outwaited,
+			a_half_written_file_is_no_first_policy,
 			an_emptied_file_lifts_no_cap_but_one_that_was_always_empty_is_good,
 			a_drop_in_counts_at_once_and_its_removal_once_it_has_stayed_away,
 			the_mark_shows_each_state_and_a_plugin_that_has_stopped_renewing_it,
