@@ -33,12 +33,15 @@ libshmrun_a_SOURCES = \
 	src/util/text.c src/util/text.h \
 	src/util/toml.c src/util/toml.h \
 	src/util/toml_edit.c src/util/toml_edit.h \
+	src/core/assess.c src/core/assess.h \
 	src/core/estimate.c src/core/estimate.h \
 	src/core/hints.c src/core/hints.h \
 	src/core/plan.c src/core/plan.h \
 	src/core/plan_limits.c \
+	src/core/plan_pod.c \
 	src/core/plan_shm.c \
 	src/core/plan_show.c \
+	src/core/pod.c src/core/pod.h \
 	src/core/policy.c src/core/policy.h \
 	src/core/policy_keys.c src/core/policy_keys.h \
 	src/core/policy_parse.c \
@@ -127,8 +130,10 @@ libshmrun_a_SOURCES = \
 	src/oci/config_edit.c \
 	src/oci/config_shm.c \
 	src/oci/handover.c src/oci/handover.h \
+	src/oci/image.c src/oci/image.h \
 	src/oci/leftovers.c src/oci/leftovers.h \
 	src/oci/limits.c src/oci/limits.h \
+	src/oci/pod_shm.c src/oci/pod_shm.h \
 	src/oci/raise_nofile.c \
 	src/oci/resize.c src/oci/resize.h \
 	src/oci/runtime.c src/oci/runtime.h \
@@ -403,6 +408,8 @@ TESTS = \
 	tests/unit/test_facts \
 	tests/unit/test_fuzz_findings \
 	tests/unit/test_monitor \
+	tests/unit/test_pod \
+	tests/unit/test_policy_files \
 	tests/unit/test_properties \
 	tests/unit/test_resize \
 	tests/unit/test_room \
@@ -443,6 +450,8 @@ tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_fuzz_findings_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_properties_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_resize_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_pod_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_unit_test_policy_files_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_room_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
 
@@ -467,7 +476,7 @@ test-programs: all
 
 in_sandbox = SHMRUN_BUILD='$(abs_builddir)' $(srcdir)/tests/lib/sandbox
 
-EXTRA_PROGRAMS = tests/bench/empty tests/bench/race
+EXTRA_PROGRAMS = tests/bench/empty tests/bench/image tests/bench/race
 tests_bench_empty_LDADD =
 tests_bench_race_LDADD =
 bench: all

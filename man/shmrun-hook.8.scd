@@ -31,13 +31,10 @@ It runs at *createRuntime* or *prestart*, under containerd, CRI-O and podman. It
 the mounted /dev/shm and keeps the mount's flags; the engine's *inspect* still shows
 the old size. *--engine* says whose annotation gives a pod's namespace.
 
-A pod's containers share one /dev/shm, which ends at the largest of their sizes.
-So if an init container or a sidecar has no memory limit, the pod can get more
-than the main container's limit would allow. The log gives the real size, and names
-the container that it was set for. Hooks for one pod take turns by locking
-_shmrun.lock_, in the engine's directory for the pod, where no container can reach it.
-There too, a _shmrun.\*.start_ lists the files that each container found in /dev/shm
-at its first start.
+A pod's containers share one /dev/shm; see *shmrun-sizing*(7). Hooks for one pod take
+turns by locking _shmrun.lock_, in the engine's directory for the pod, where no container
+can reach it. There too, _shmrun.pod_ records the pod's containers, and a _shmrun.\*.start_
+lists the files that each found in /dev/shm at its first start.
 
 On a busy node the hook waits, since a late start is better than a job that dies
 in an hour: up to 8 seconds for the state, 60 for the lock, and 90 in all, or three
@@ -59,11 +56,12 @@ and runc work, but there, as under SELinux's *podman_t*, it cannot raise
 
 ## The runtime
 
-It covers Docker, which has no hooks. On *create* and *run* it writes the size and
-the limits into the config, and on *exec* it gives the new process the same limits.
+It covers Docker, which has no hooks. On *create* and *run* it writes the size, the
+limits and any *JOBLIB_TEMP_FOLDER* into the config, and on *exec* it gives the new process the same.
 If the engine has already mounted /dev/shm, or the container's systemd slice has yet to
 show its memory limit, it adds the hook to set the size. It changes no other value,
-and does not rewrite the files of a container that it leaves alone.
+and rewrites the files of a container that it leaves alone only if its pod's size may
+depend on it.
 
 It then runs the real runtime in its own place: the one that *--runtime* names, or
 else the policy's *runtime*, or runc if others can write the policy. Every later call
@@ -101,7 +99,7 @@ name in _/run/shmrun_. A rootless user's go to _/run/user/UID/shmrun_. *doctor* 
 	Why: *opted_out*, *apply_none*, *no_sign* or *sandbox*; or null.
 
 *removed*
-	The names of any leftovers that the plugin removed, up to 511 bytes.
+	The names of any leftovers that were removed, up to 511 bytes.
 
 *cap*, *memory_limit_bytes*, *shm_owner*, *ignores_hints*
 	What a later remedy must respect, if a plan was made. *cap* has *kind*,
@@ -130,11 +128,12 @@ trusted. So is whoever may call Docker or podman as root.
 
 *Links in the image*
 	Paths are resolved inside the container's root with *openat2*(2). Nothing
-	from the image is run, and no variable changes what the hook does.
+	from the image is read or run, and no variable changes what the hook does.
 
 *A flaw in a parser*
 	Only the worker reads a tenant's input. Before that, the hook keeps only
-	CAP_SYS_ADMIN, CAP_SYS_RESOURCE, CAP_SYS_PTRACE and CAP_DAC_OVERRIDE, sets
+	CAP_SYS_ADMIN, CAP_SYS_RESOURCE, CAP_SYS_PTRACE, CAP_DAC_OVERRIDE, CAP_FOWNER and
+	CAP_LEASE, sets
 	no_new_privs and loads a seccomp allow-list, under which other calls fail with
 	ENOSYS. It can then run no program and open no network socket. It can still write
 	files as root, so this hinders an attack but does not contain it. The

@@ -49,10 +49,10 @@ helm upgrade --install shmrun contrib/helm/shmrun -n shmrun --create-namespace \
 Where Pod Security is enforced, give the namespace the label
 *pod-security.kubernetes.io/enforce=privileged*. Then:
 
-. Read what jobs would get, with *kubectl get events -A --field-selector
-  source=shmrun*, and adjust the caps.
+. Read what each container would get on its own, with *kubectl get events -A
+  --field-selector source=shmrun*, and adjust the caps.
 . Move *mode = audit* into a rule for the namespaces that are not ready, and run
-  the *helm* command again. Other running pods get their /dev/shm at once.
+  the *helm* command again. Other running jobs get their /dev/shm at once.
 . Remove that rule.
 
 Without Helm, apply _shmrun-nri.yaml_ or _shmrun-admission.yaml_ from
@@ -128,8 +128,8 @@ run, the plugin leaves the volume alone and raises nofile.
 # FOR A POD'S OWNER
 
 A pod that has GPUs, or that runs a known trainer, needs nothing more. *kubectl
-describe pod* shows what happened, as Events from *shmrun*. Any other pod gets
-*shm_others*, and no Event unless it is in trouble.
+describe pod* shows what happened, as Events from *shmrun*. A pod with no
+evidence of an ML job is left alone, and gets no Event unless it is in trouble.
 
 [[ *Reason*
 :< *Means*
@@ -144,13 +144,14 @@ describe pod* shows what happened, as Events from *shmrun*. Any other pod gets
 |  NotApplied
 :  A limit could not be raised
 |  Leftovers
-:  An earlier run's files in /dev/shm take memory; see *leftovers* in the policy
+:  An earlier run's files in /dev/shm take memory, or were removed; see *shmrun-sizing*(7)
 |  NearLimit, Climbing
 :  The use of /dev/shm, descriptors or mappings is at 80%, or is rising steadily
 |  LimitReached
 :  The job met a limit, and failed or hangs. The message has the fix
 
-Outside an audit, a job also has its decision in a variable, which it cannot set itself:
+Outside an audit, a job also has its decision in a variable, which it cannot set itself.
+That is made before the image is looked at, so a later Event may give another size.
 
 ```
 $ kubectl exec job -- printenv SHMRUN_DECISION
@@ -161,9 +162,8 @@ To ask for a size, or to describe the job, give the pod the hints of *shmrun*(1)
 annotations, such as *shmrun/shm: 5Gi* or *shmrun/workers: "8"*. The first 256 are read.
 
 The size stays within the admin's caps, by default 90% of the container's memory limit,
-and grows when that is resized in place. A pod's containers share one /dev/shm, which
-ends at the largest of their sizes. With *hostIPC*, or a volume on /dev/shm, it is left
-alone.
+and follows that when it is resized in place. *shmrun-sizing*(7) says which of a pod's
+containers decides. With *hostIPC*, or a volume on /dev/shm, it is left alone.
 
 # EVENTS AND METRICS
 
@@ -196,9 +196,9 @@ shmrun_shm_would_size_bytes
 
 # PRIVILEGES
 
-No container is privileged. The plugin runs as root with CAP_SYS_ADMIN
-alone, which resizing a mount takes, and without the AppArmor and SELinux
-profiles that forbid that. Its root is read-only and it has no service account
+No container is privileged. The plugin runs as root with CAP_SYS_ADMIN, which resizing a
+mount takes, and without the AppArmor and SELinux profiles that forbid that. CAP_SYS_PTRACE,
+CAP_DAC_OVERRIDE, CAP_FOWNER and CAP_LEASE let it look into an image and clear leftovers. Its root is read-only and it has no service account
 token. It shares the node's PIDs, to read the engine's limits, and the node's
 network, to start before the pod network does. Its own seccomp filter lets it
 run no program and open no network socket.
@@ -235,7 +235,7 @@ get and patch Events.
 :  Shared memory fills 60% of the node's RAM
 
 Pods start while the plugin is down, with the engine's own limits. Each time it
-connects, it grows the /dev/shm of running pods. Their nofile stays until they restart,
+connects, it grows the /dev/shm of running jobs, and of no other pod. Their nofile stays until they restart,
 and they get a NotApplied Event. If nothing reads the plugin's output, or its log's disk
 hangs, lines are lost and sizing goes on. The last good policy stays in force while a
 file is broken, open for writing or emptied, and for two seconds after one is removed.

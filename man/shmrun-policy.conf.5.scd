@@ -22,6 +22,11 @@ containers, the hook and the runtime start them unchanged and log why, and the p
 keeps its last good policy. As root, shmrun refuses a policy if other users can write
 the file or its directory.
 
+A file that is open for writing, has just changed, or was emptied in the last 10 seconds
+is not taken for the policy. shmrun waits half a second for it, and then starts the
+container unchanged and says why. The plugin keeps its last good policy instead, also for
+as long as a file stays emptied; for no settings, leave a comment in it.
+
 The hook, the runtime and the plugin enforce the policy. For the wrapper it is
 advice, since users can skip the wrapper. Caps limit what shmrun grants, not what
 users set themselves.
@@ -38,18 +43,19 @@ powers of 1024 and need a unit below 1M: *512M*, *8Gi*, *1.5 GiB*. A file may ha
 Each key is shown with its default. *shmrun-sizing*(7) says how they make a size.
 
 *apply* = auto
-	Which containers are sized. *auto* sizes those that look like ML jobs, and gives
-	the others *shm_others*. *ml* sizes only the jobs, *all* takes every container for
-	one, and *none* sizes nothing. The wrapper needs no such evidence, but obeys *none*.
+	Which containers are sized. *auto* sizes ML jobs, and gives a modest /dev/shm to a
+	container that only has a framework in its image. *ml* sizes only the jobs, *all* takes
+	every container for one, and *none* sizes nothing. The wrapper needs no such evidence,
+	but obeys *none*.
 
 *mode* = enforce
 	With *audit*, shmrun changes nothing and refuses no container. The log, *plan*,
 	*doctor*, Events and metrics say what each container would have got.
 
 *shm_others* = auto
-	The /dev/shm of a container that is not taken for an ML job. *auto* is 1800M, or
-	a quarter of its memory limit or of the RAM if that is less. A size is still
-	held to the caps.
+	Under *apply = auto*, the /dev/shm of a container that is not taken for an ML job.
+	*auto* leaves it alone, unless its image has a framework. A size, such as 1800M, holds
+	for all of them, within the caps.
 
 *headroom* = 25%
 	How much to add to a job's need.
@@ -87,15 +93,14 @@ Each key is shown with its default. *shmrun-sizing*(7) says how they make a size
 	Whether a container starts (*continue*) or not (*fail*) when the hook, the runtime
 	or the plugin has a fault. If the fault comes before the container's rule is
 	known, it is refused only if every rule that could be its own says *fail*. A limit
-	that shmrun may not raise is no fault, and a failure to give *shm_others* refuses
-	no container.
+	that shmrun may not raise is no fault, and a container that is not taken for a job is
+	never refused once that is known.
 
-*leftovers* = keep
-	With *remove*, the plugin clears a pod's /dev/shm when one of its containers
-	restarts. It removes the plain files at the top that were not there when that
-	container first started, even if another container made them. So what an
-	earlier init container staged stays, as do directories and links. The
-	annotation *shmrun/leftovers* wins over this key.
+*leftovers* = auto
+	What the plugin and the hook do about files that a pod's dead runs left in an enlarged
+	/dev/shm. *auto* clears them, and halves the size, when they keep the pod from
+	running. *remove* also clears them at every restart, and *keep* does neither. A new
+	pod's annotation *shmrun/leftovers* wins over this key.
 
 Any hint of *shmrun*(1), such as *workers* = 4, replaces the built-in assumption.
 

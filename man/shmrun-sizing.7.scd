@@ -4,6 +4,50 @@ shmrun-sizing(7)
 
 shmrun-sizing - how shmrun works out what a container needs
 
+# WHICH CONTAINERS
+
+Shared memory cannot be reclaimed, so room in /dev/shm can turn "No space left on device",
+which a cache or a database survives, into an OOM kill. shmrun therefore gives room only
+where there is evidence of a machine-learning job.
+
+[[ *Evidence*
+:< *The container gets*
+|  GPUs, hints, a known trainer or model server, or a sign
+:  A job's size, and its other limits
+|  Only a framework that is installed in its image
+:  The _modest_ size: 1800M, or a quarter of its memory limit or of the RAM if that is less
+|  None
+:  Nothing, unless the policy gives *shm_others* a size
+
+The wrapper takes every *run* and *create* for a job, since the user chose it. The signs are:
+
+- a word in its image's name or tag, such as pytorch, jupyter or mpi
+- a variable that a framework's image, a launcher or an operator sets, such as
+  *PYTORCH_VERSION* or *TF_CONFIG*
+- RDMA devices, or Jupyter as its command
+- a framework's name in its command, or a variable of CUDA's or ROCm's base images
+
+Neither signs nor frameworks count for common databases, web servers and proxies. The
+lists are in _src/workload/signs.c_.
+
+A privileged container can use all of the host's accelerators, and _/dev/vfio/N_ may be
+a TPU. Unless it is one of those services, such a container gets the /dev/shm of a job
+that has them. Its other limits still need a sign.
+
+## Frameworks in an image
+
+The hook, the runtime and the plugin look for the directories _torch_, _tensorflow_, _jax_,
+_paddle_, _mxnet_, _vllm_, _sglang_, _oneflow_, _mindspore_ and _ray_. They look in *PYTHONPATH*,
+and in the _site-packages_ and _dist-packages_ of these environments:
+
+- _/usr_, _/usr/local_, _/opt/conda_, _/opt/venv_, _/venv_ and _/root/miniconda3_
+- those that *PATH*, *VIRTUAL_ENV*, *CONDA_PREFIX* or the command's own path imply
+- _.local_ in the home directory, and _.venv_ in the working directory
+
+Only names are looked up, inside the container's root, for at most 50 ms of processor
+time. That takes Linux 5.6. The runtime comes before volumes are mounted, so it does not
+see a framework on one.
+
 # THE SIZE
 
 The size of /dev/shm is a ceiling, not a reservation. Unused room takes no memory,
@@ -25,68 +69,90 @@ size = the largest of share, 8G x units, shm_min and
 
 With no memory limit, also no more than:
     spare = 2/3 of the RAM, less the host's shared memory in
-            use at the start; but at least shm_others
+            use at the start; but at least the modest size
 ```
 
 Names with underscores, and *headroom*, are keys of *shmrun-policy.conf*(5). _spare_
-does not hold under *apply = ml* or a *memory_share* above 66%. An attached GPU is a
-unit even if *CUDA_VISIBLE_DEVICES* hides it. On a remote engine, a job with no memory
-limit gets 8G for each unit.
+does not hold under a *memory_share* above 66%. An attached GPU is a unit even if
+*CUDA_VISIBLE_DEVICES* hides it. On a remote engine, a job with no memory limit gets 8G
+for each unit. For a flat 8G per GPU, within half of the memory, set *shm_per_gpu = 8G*
+and *memory_share = 50%*.
 
-A pod's or a parent cgroup's lower memory limit counts, and on cgroup v2 so does
-*MemoryHigh*. A systemd slice shows its limit only once it has started, so for a
-slice's first container the wrapper says that it could not read one.
+A job's memory limit is the lowest of its container's, its pod's and its systemd
+service's; on cgroup v2, *MemoryHigh* counts too. A limit that other jobs share, such as
+the kubelet's on _kubepods_ or a slice's, takes the place of the host's RAM instead. A
+slice shows its limit only once it has started, so for a slice's first container the
+wrapper says that it could not read one.
 
 Three kinds of hint replace the share with an exact size, which may pass _spare_:
 *--shm*, *--batch-bytes*, and *--batch-size* with *--sample-shape*. Use one when a job
 needs more than its share, or to be warned that a cap is too low. The job's own
 command line can raise the size above the share, but never lowers it.
 
+## joblib and Ray
+
+These keep their data on disk while /dev/shm is small, and move it there when it is
+large: joblib, and so scikit-learn, from 2e9 free bytes; Ray when its object store fits.
+There it counts against the memory limit.
+
+So for a job with a memory limit, shmrun sets *JOBLIB_TEMP_FOLDER* to the container's
+*TMPDIR*, or else _/tmp_. It does not if the user or the image has set that variable, or if
+the place is known to be read-only or a tmpfs. The wrapper asks the engine for the image's
+variables, so it misses those of an image that has yet to be pulled.
+
+Ray cannot be steered like that, and the hook can set no variable. If the image has Ray,
+or joblib under the hook, a job with a memory limit gets only the modest size, unless it
+has GPUs, hints or a known trainer.
+
+# PODS
+
+A pod's containers share one /dev/shm, which is sized for those that run now. It is
+worked out again whenever one starts and, under the plugin, when a memory limit changes.
+It shrinks as far as its use allows, and never below the engine's default. A size that
+*shmrun grow* or an earlier release gave stays until a limit is lowered or the pod is wedged.
+
+The first of these kinds of container that the pod has decides its size. Within a kind,
+those with a memory limit or *SHMRUN_SHM* come before those with neither, and then the
+largest size wins. Under the annotation *shmrun/shm*, a memory limit gives no such precedence.
+
+. One with GPUs, a known trainer, or hints in its own variables
+. A job that has a sign, or a framework in its image
+. A job by its pod's annotations or by the policy
+. One that has opted out, which keeps the engine's size
+. Any other
+
+## Leftovers
+
+A pod's /dev/shm outlives its containers, so what a killed run leaves there counts against
+every restart. The pod is _wedged_ when all of these hold:
+
+- shmrun has enlarged its /dev/shm.
+- One container was OOM-killed twice in a row, and restarts within 7 minutes of its last start.
+- Dead runs have left more than the engine's default size would hold.
+
+shmrun then removes those leftovers, largest first, until they are within that default. It also
+halves the size, down to the default, unless the pod asked for its size; a new memory limit
+undoes that. The log and a Leftovers Event say what was done. The policy's *leftovers*
+turns this off, or clears leftovers at every restart.
+
+Nothing is removed that was there at the container's first start, that an init container
+staged, that a process has open or mapped, or that a container which still runs has written.
+cgroup v1 keeps no count of a pod's OOM kills. There, a run counts as killed if the pod has
+reached its memory limit and any process on the host was killed meanwhile.
+
 # WHAT ROOM CAN COST
 
-*A job can be OOM-killed that used to pass.* Shared memory counts against the
-memory limit, and some programs use /dev/shm if it is large and the disk if it is
-not: joblib, and so scikit-learn, from 2e9 free bytes; and Ray, for its object
-store. A job that overfills /dev/shm is also more likely to be killed than to get
-"No space left on device". *explain* then says how to go back: *--shm 64M*, or
-*JOBLIB_TEMP_FOLDER*.
+*A job can be OOM-killed where it would have failed, or used the disk.* A size that is
+enough for the job's batches is also enough to pass its memory limit, if its heap is large
+too. Ray, and joblib under the hook, use that room in a job that has GPUs, hints or a known
+trainer, and Ray does under the wrapper. So does joblib in a pod that was running when the plugin
+grew it. To go back, ask for *--shm 64M*.
 
-*A pod can stay wedged.* Its /dev/shm outlives its containers, so what a killed
-run leaves there counts against every restart. Delete the pod, or set the policy's
-*leftovers*.
-
-*A host can run out, and then others die.* Killing a process does not free its
-files in /dev/shm, and the kernel does not count them when it picks a victim, so it
-may kill the job that holds them last. _spare_ prevents that for jobs that start one
-after another. For jobs that start together, or many containers that each fill
-*shm_others*, only memory limits do. *doctor*, *status* and the metrics show what is
-granted and in use, and *doctor* and an alert warn at 60% of the RAM.
-
-For a flat 8G per GPU, within half of the memory, set *shm_per_gpu = 8G* and
-*memory_share = 50%*.
-
-# WHICH CONTAINERS
-
-The wrapper takes every *run* and *create* for a machine-learning job. The hook,
-the runtime, the plugin and a wrapped Compose do so for a container that has GPUs
-or hints, runs a known trainer or model server, or shows one of these signs:
-
-- a word in its image's name or tag, such as pytorch, jupyter or mpi
-- a variable that a framework's image, a launcher or an operator sets, such as
-  *PYTORCH_VERSION* or *TF_CONFIG*
-- RDMA devices, or Jupyter as its command
-- a framework's name in its command, or a variable of CUDA's or ROCm's base images
-
-The signs do not count for common databases, web servers and proxies. The lists
-are in _src/workload/signs.c_.
-
-Any other container gets only a /dev/shm, of *shm_others*, whose default stays below
-the size at which joblib leaves the disk.
-
-A privileged container can use all of the host's accelerators, and
-_/dev/vfio/N_ may be a TPU. Unless it is one of those services, such a container
-gets the /dev/shm of a job that has them. Its other limits still need a sign.
-*apply = ml* ignores this, and the last sign in the list.
+*Jobs with no memory limit can exhaust a host together, and then others die.* Killing a
+process does not free its files in /dev/shm, and the kernel does not count them when it
+picks a victim. _spare_ prevents this for jobs that fill their room one after another; for
+the rest, only memory limits do. *doctor*, *status* and the metrics show what is granted
+and in use, and *doctor* and an alert warn at 60% of the RAM.
 
 # THE NEED
 

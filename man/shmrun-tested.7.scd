@@ -35,10 +35,10 @@ reports, as the hook would, with no hints. Where an author set no bound, the job
 stands for the author's size. The rows are model-labelled, their hosts are assumed, and no
 job was run. The rules were written with them in view, so expect less on others.
 
-- Of 45 launches whose authors enlarged /dev/shm, all get more than 64M, and 40 at least
-  85% of the author's size.
+- Of 37 ML launches whose authors enlarged /dev/shm, 36 get at least 85% of the author's
+  size. The other shows no sign, and what its image holds is not known.
 - All 23 reports get more than the size that failed, and at least the one that worked.
-- For 8 other services, no limit but /dev/shm changes.
+- For 8 other services, nothing changes.
 
 Run likewise, *accuracy.py* gives measured runs' inputs to *shmrun plan* as hints. The need
 was at least the peak of shm, descriptors and mappings in each of these:

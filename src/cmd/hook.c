@@ -43,7 +43,8 @@ static int read_container(struct bundle *bundle, const struct policy *policy,
 static int size_container(const struct options *options, const struct policy *policy,
                           struct decision *decision, struct error *err)
 {
-	cleanup_bundle struct bundle bundle = { .engine = options->engine, .is_new = true };
+	cleanup_bundle struct bundle bundle = { .engine = options->engine,
+		                                .moment = MOMENT_STARTING };
 
 	if (read_container(&bundle, policy, decision, err) < 0)
 		return -1;

@@ -45,7 +45,7 @@ static int plan_hints(const struct options *options, const struct policy *policy
 	defaults_inherit_limits(&request, 0);
 	request.limits[LIMIT_NOFILE].soft = NOFILE_DEFAULT;
 	request.wrapped = true;
-	facts_finish(&request, &options->stated, policy);
+	facts_finish(&request, &options->stated);
 
 	struct plan plan = plan_make(&request, policy);
 

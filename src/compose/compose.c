@@ -30,13 +30,13 @@ static int plan_service(struct compose_service *service, struct request request,
 	const char *name = service->config->key;
 
 	request.hints = (struct hints){ 0 };
-	request.spares_services = true;
 	request.wrapped = strv_has(&call->services, name);
 	if (service_read(service->config, call, context, &request, err) < 0)
 		return error_wrap(err, "service %s", name);
-	if (request.wrapped || (!call->services.count && plan_is_for_job(&request, launch->policy)))
+	if (request.wrapped ||
+	    (!call->services.count && assess(&request, launch->policy).evidence >= EVIDENCE_SIGN))
 		hints_merge(&request.hints, &launch->stated->hints);
-	facts_finish(&request, launch->stated, launch->policy);
+	facts_finish(&request, launch->stated);
 	service->plan = plan_make(&request, launch->policy);
 	service->planned = override_from_plan(&service->plan);
 	override_label(service->planned);
@@ -54,7 +54,7 @@ static int plan_services(struct compose *compose, const struct compose_project *
 
 	launch_begin(launch, &blank, &defaults);
 
-	const struct run_context context = { &none, &none, defaults.runtime };
+	const struct run_context context = { &none, &none, .default_runtime = defaults.runtime };
 
 	json_foreach(config, json_get(project->config, "services")) {
 		if (!config->key || json_get(config, "provider") ||

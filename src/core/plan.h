@@ -1,9 +1,8 @@
 /* The one decision behind the wrapper, the hook and the runtime. */
 #pragma once
 
+#include "core/assess.h"
 #include "core/estimate.h"
-#include "core/policy.h"
-#include "core/request.h"
 #include "util/json.h"
 
 enum action {
@@ -31,6 +30,7 @@ struct shm_plan {
 	bool host_ipc;      /* set by joining the host's IPC namespace, not by a size */
 	uint64_t size, cap; /* the cap is UNLIMITED if there is none */
 	enum cap_kind cap_kind;
+	struct claim claim; /* what this container wants for its pod */
 	char cap_reason[120], reason[REASON_SIZE];
 };
 
@@ -46,32 +46,19 @@ struct map_count_plan {
 	char reason[REASON_SIZE];
 };
 
-/* Why shmrun leaves a container alone altogether. */
-enum exemption {
-	EXEMPT_NOT,
-	EXEMPT_OPTED_OUT,
-	EXEMPT_BY_POLICY,
-	EXEMPT_NO_SIGN,
-	EXEMPT_SANDBOX,
-	EXEMPT_SERVICE,
-	EXEMPTION_COUNT
+struct variable_plan {
+	enum action action;
+	char value[256];
 };
-
-struct exemption_spec {
-	const char *name, *reason;
-	const char *remedy; /* what has it sized */
-};
-
-extern const struct exemption_spec exemption_specs[EXEMPTION_COUNT];
 
 struct plan {
 	enum exemption exemption;
-	bool applies;  /* false for a container that shmrun leaves alone altogether */
-	bool shm_only; /* it shows no sign of an ML job, so its other limits stay */
-	bool audit;    /* nothing is to be changed */
-	bool removes_leftovers;
+	enum evidence evidence;
+	bool applies;               /* false for a container that shmrun leaves alone altogether */
+	bool shm_only;              /* it shows no sign of an ML job, so its other limits stay */
+	bool audit;                 /* nothing is to be changed */
+	bool awaits_image;          /* whose packages may change the size before the job runs */
 	bool ignores_hints;         /* no hint could change its /dev/shm */
-	bool fail_on_error;         /* the policy's on_error */
 	bool remote;                /* the engine is on another machine */
 	char rule[POLICY_MAX_NAME]; /* or empty */
 	struct hints inputs;
@@ -79,20 +66,15 @@ struct plan {
 	struct shm_plan shm;
 	struct limit_plan limits[LIMIT_COUNT];
 	struct map_count_plan map_count;
+	struct variable_plan joblib; /* for JOBLIB_VARIABLE */
 	struct notes warnings;
 };
 
 /* Pure: no I/O, no clock. policy must have no errors. */
 struct plan plan_make(const struct request *request, const struct policy *policy);
 
-/* Whether the plan would size this container, or would leave it alone altogether. */
-bool plan_applies(const struct request *request, const struct policy *policy);
-
-/* Whether it would do so as for an ML job. */
-bool plan_is_for_job(const struct request *request, const struct policy *policy);
-
-/* Whether plan_make may read host.gpus, which takes the longest of the facts to find. */
-bool plan_needs_host_gpus(const struct request *request, const struct policy *policy);
+/* Takes back the size, and what goes with it, for a /dev/shm that proves not to be the engine's. */
+void plan_leave_shm(struct plan *plan, enum shm_owner owner, const char *reason);
 
 /* Leaves every limit but /dev/shm alone, for this reason. */
 void plan_keep_to_shm(struct plan *plan, const char *reason);

@@ -1,4 +1,4 @@
-
+/* The part of a plan that concerns /dev/shm. */
 #include <sys/param.h>
 
 #include "core/profile.h"
@@ -56,18 +56,58 @@ static uint64_t size_of_job(struct plan *plan, const struct request *request,
 	return size_round_up(size, SHM_PAGE);
 }
 
-/* As that, for any container. What no hint settles stays within what the host can spare. */
+/* As that, for a container that is not taken for one. */
+static uint64_t size_of_other(struct plan *plan, const struct request *request,
+                              const struct settings *settings)
+{
+	uint64_t stated = settings->of[SETTING_SHM_OTHERS];
+	struct allowance modest = share_modest(request);
+
+	if (plan->evidence == EVIDENCE_NONE || (stated != SETTING_AUTO && stated > modest.bytes)) {
+		TEXT_SET(plan->shm.reason, "no sign of an ML job, so shm_others");
+		return size_round_up(stated, SHM_PAGE);
+	}
+	TEXT_SET(plan->shm.reason, "its image has %s, so %s", request->installed.framework,
+	         modest.reason);
+	return modest.bytes;
+}
+
+/* Whether only a sign or the policy makes it a job, so that its real need may be small. */
+static bool is_vague_job(const struct plan *plan, const struct request *request)
+{
+	return plan->evidence >= EVIDENCE_SIGN && plan->evidence < EVIDENCE_STATED &&
+	       !request->wrapped && !request->demanded && !plan->inputs.attached_gpus &&
+	       plan->inputs.of[HINT_SHM].origin == ORIGIN_ASSUMED;
+}
+
+/* Returns a program in its image that would move from the disk into a large /dev/shm, or NULL. */
+static const char *unsteered_program(const struct request *request)
+{
+	if (request->installed.has_ray)
+		return "Ray";
+	return request->installed.has_joblib && !request->joblib.is_set &&
+	                       !request->joblib.can_be_set
+	               ? "joblib"
+	               : NULL;
+}
+
+/* Returns any container's size before caps. Unless hints settle it, the host must have it to spare.
+ */
 static uint64_t wanted_size(struct plan *plan, const struct request *request,
-                            const struct settings *settings, const struct evidence *evidence)
+                            const struct settings *settings)
 {
 	struct shm_plan *shm = &plan->shm;
-	struct allowance others = share_of_others(request, settings),
-			 spare = share_spare(request, settings);
+	struct allowance modest = share_modest(request), spare = share_spare(request, settings);
 	char otherwise[REASON_SIZE];
 
-	if (plan->shm_only && !evidence->has_gpus) {
-		TEXT_SET(shm->reason, "%s", others.reason);
-		return size_round_up(others.bytes, SHM_PAGE);
+	if (plan->evidence <= EVIDENCE_FRAMEWORK)
+		return size_of_other(plan, request, settings);
+	if (request->memory_limit && is_vague_job(plan, request) && unsteered_program(request)) {
+		TEXT_SET(shm->reason,
+		         "its image has %s, which would fill a larger one with what it keeps on "
+		         "disk, so %s; a hint gives more",
+		         unsteered_program(request), modest.reason);
+		return modest.bytes;
 	}
 
 	uint64_t size = size_of_job(plan, request, settings);
@@ -107,7 +147,7 @@ static void warn_if_short(struct plan *plan, const struct request *request, uint
 	          guessed ? "may need" : "needs", size_show(plan->need.shm).text, advice, remedy);
 }
 
-static void leave_to_owner(struct plan *plan, const struct request *request, bool warn)
+static void skip_foreign_mount(struct plan *plan, const struct request *request, bool warn)
 {
 	const struct host *host = &request->host;
 	char fact[120];
@@ -158,7 +198,7 @@ static bool choose_host_ipc(struct plan *plan, const struct request *request,
 		                    size_show(need).text, size_show(room).text);
 	else
 		shm_state_set_owner(&joined.shm, OWNER_HOST, "ipc is set to host");
-	leave_to_owner(plan, &joined, true);
+	skip_foreign_mount(plan, &joined, true);
 	plan->shm.action = ACTION_SET;
 	plan->shm.host_ipc = true;
 	plan->shm.size = request->host.shm_size;
@@ -170,16 +210,17 @@ static void warn_of_size(struct plan *plan, const struct request *request, uint6
                          bool warn)
 {
 	const struct shm_plan *shm = &plan->shm;
-	bool is_cut = plan->inputs.of[HINT_SHM].origin != ORIGIN_ASSUMED && wanted > shm->cap &&
+	bool is_capped = wanted >= shm->cap && shm->size >= shm->claim.size;
+	bool is_cut = plan->inputs.of[HINT_SHM].origin != ORIGIN_ASSUMED && is_capped &&
 	              wanted > shm->size;
 	char fact[REASON_SIZE + 40], remedy[80];
 
-	if (wanted >= shm->cap)
+	if (is_capped)
 		TEXT_SET(fact, "/dev/shm capped at %s (%s)", size_show(shm->size).text,
 		         shm->cap_reason);
 	else
 		TEXT_SET(fact, "/dev/shm is %s (%s)", size_show(shm->size).text, shm->reason);
-	TEXT_SET(remedy, "%s", wanted >= shm->cap ? "raise that cap" : "ask for more");
+	TEXT_SET(remedy, "%s", is_capped ? "raise that cap" : "ask for more");
 	if (is_cut)
 		TEXT_APPEND(remedy, " to the %s that was asked for", size_show(wanted).text);
 	if (is_cut && shm->size >= plan->need.shm)
@@ -187,50 +228,111 @@ static void warn_of_size(struct plan *plan, const struct request *request, uint6
 		          "%s, below the %s that was asked for; raise that cap", fact,
 		          size_show(wanted).text);
 	else if (warn)
-		warn_if_short(plan, request, shm->size,
-		              wanted >= shm->cap ? NOTE_CAPPED : NOTE_TOO_LOW, fact, remedy);
+		warn_if_short(plan, request, shm->size, is_capped ? NOTE_CAPPED : NOTE_TOO_LOW,
+		              fact, remedy);
 }
 
-static void choose_size(struct plan *plan, const struct request *request,
-                        const struct settings *settings, const struct evidence *evidence)
+/* Returns the size within the caps, and gives the reason for it. */
+static uint64_t capped_size(struct shm_plan *shm, uint64_t wanted)
 {
-	struct shm_plan *shm = &plan->shm;
-	uint64_t wanted = wanted_size(plan, request, settings, evidence), had = request->shm.size;
-	bool capped = wanted > shm->cap;
-	char fact[REASON_SIZE + 40];
+	char otherwise[REASON_SIZE];
 
-	/* With no cap at all, absurd hints must still give a size that every engine accepts. */
-	shm->size = MIN(MIN(wanted, shm->cap), GIB * GIB);
-	shm->action = shm->size > had ? ACTION_SET : ACTION_KEEP;
-	if (capped) {
-		TEXT_SET(fact, "%s", shm->reason);
+	if (wanted > shm->cap) {
+		TEXT_SET(otherwise, "%s", shm->reason);
 		TEXT_SET(shm->reason, "capped at %s; else %s: %s", shm->cap_reason,
-		         size_show(wanted).text, fact);
+		         size_show(wanted).text, otherwise);
 	}
-	if (shm->action == ACTION_KEEP) {
+	/* With no cap at all, absurd hints must still give a size that every engine accepts. */
+	return MIN(MIN(wanted, shm->cap), GIB * GIB);
+}
+
+/* For a /dev/shm that is this container's alone, which is never lowered. */
+static void raise_to_claim(struct shm_plan *shm, const struct request *request)
+{
+	uint64_t had = request->shm.size;
+
+	shm->action = shm->claim.size > had ? ACTION_SET : ACTION_KEEP;
+	shm->size = MAX(shm->claim.size, had);
+	shm->is_enlarged = shm->action == ACTION_SET || *request->shm.grown_for;
+	if (shm->action == ACTION_KEEP)
 		TEXT_SET(shm->reason, "it already has at least the %s planned%s%s",
-		         size_show(shm->size).text, capped ? ", capped at " : "",
-		         capped ? shm->cap_reason : "");
-		shm->size = had;
-	}
+		         size_show(shm->claim.size).text,
+		         shm->claim.size == shm->cap ? ", capped at " : "",
+		         shm->claim.size == shm->cap ? shm->cap_reason : "");
 	if (*request->shm.grown_for)
 		TEXT_APPEND(shm->reason, "; %s%s was set for %s",
 		            shm->action == ACTION_SET ? "the former " : "the ", size_show(had).text,
 		            request->shm.grown_for);
+}
+
+static void choose_size(struct plan *plan, const struct request *request,
+                        const struct settings *settings)
+{
+	struct shm_plan *shm = &plan->shm;
+	uint64_t wanted = wanted_size(plan, request, settings);
+
+	shm->claim.size = capped_size(shm, wanted);
+	if (plan->evidence == EVIDENCE_SIGN)
+		TEXT_APPEND(shm->reason, "; taken for an ML job by %s", request->ml_sign);
+	/* A program that has sized itself to the old room could take new room that it cannot
+	 * afford. */
+	if (request->catching_up && plan->shm_only) {
+		shm->claim.size = plan->audit ? shm->claim.size : 0;
+		TEXT_APPEND(shm->reason, ", from its next start");
+	}
+	if (request->pod.base)
+		plan_pod_shm(plan, request);
+	else
+		raise_to_claim(shm, request);
 	if (request->limit_is_unread)
 		TEXT_APPEND(shm->reason,
 		            "; its slice is inactive, so any memory limit there could not be read");
 	if (!plan->shm_only)
-		warn_of_size(plan, request, wanted, evidence->is_job);
+		warn_of_size(plan, request, wanted, plan->evidence == EVIDENCE_STATED);
 }
 
-void plan_shm(struct plan *plan, const struct request *request, const struct settings *settings,
-              const struct evidence *evidence)
+/* A container that is left alone can still be the reason that its pod's /dev/shm shrinks. */
+static void leave_alone(struct plan *plan, const struct request *request)
 {
-	if (request->shm.owner != OWNER_ENGINE)
-		leave_to_owner(plan, request, evidence->is_job);
+	if (plan->exemption == EXEMPT_SANDBOX && request->shm.owner == OWNER_ENGINE) {
+		plan->shm.action = ACTION_KEEP;
+		plan->shm.size = request->shm.size;
+	}
+	if (!request->pod.base)
+		return;
+
+	struct plan for_pod = *plan;
+
+	plan_pod_shm(&for_pod, request);
+	plan->shm.claim = for_pod.shm.claim;
+	plan->shm.is_enlarged = for_pod.shm.is_enlarged;
+	if (for_pod.shm.action != ACTION_SET)
+		return;
+	plan->shm = for_pod.shm;
+	plan->exemption = EXEMPT_NOT;
+	plan->applies = plan->shm_only = true;
+}
+
+static bool image_could_decide(const struct plan *plan, const struct request *request,
+                               const struct settings *settings)
+{
+	if (plan->evidence != EVIDENCE_NONE)
+		return plan->applies && request->memory_limit && is_vague_job(plan, request);
+	return !request->service && !request->disabled && settings->of[SETTING_APPLY] == APPLY_AUTO;
+}
+
+void plan_shm(struct plan *plan, const struct request *request, const struct settings *settings)
+{
+	bool warns = plan->evidence == EVIDENCE_STATED;
+
+	plan->awaits_image = request->installed.is_pending && request->shm.owner == OWNER_ENGINE &&
+	                     !request->shm.chosen && image_could_decide(plan, request, settings);
+	if (plan->exemption)
+		leave_alone(plan, request);
+	else if (request->shm.owner != OWNER_ENGINE)
+		skip_foreign_mount(plan, request, warns);
 	else if (request->shm.chosen && !request->demanded)
-		keep_choice(plan, request, evidence->is_job);
+		keep_choice(plan, request, warns);
 	else if (!choose_host_ipc(plan, request, settings))
-		choose_size(plan, request, settings, evidence);
+		choose_size(plan, request, settings);
 }

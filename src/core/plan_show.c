@@ -3,6 +3,8 @@
 #include "core/profile.h"
 #include "util/text.h"
 
+#define JOBLIB_REASON "so that joblib's files stay on disk, outside the memory limit"
+
 /* The inputs as they are reported: batch_bytes is the figure that the estimate used. */
 static struct input reported_input(const struct plan *plan, enum hint hint)
 {
@@ -55,6 +57,7 @@ void plan_add_json(const struct plan *plan, struct json *object)
 {
 	json_add_string(object, "rule", *plan->rule ? plan->rule : NULL);
 	json_add_string(object, "mode", plan->audit ? "audit" : "enforce");
+	json_add_string(object, "evidence", evidence_names[plan->evidence]);
 	json_add_bool(object, "shm_only", plan->shm_only);
 	add_inputs(plan, json_add(object, "inputs", JSON_OBJECT));
 
@@ -86,6 +89,9 @@ void plan_add_json(const struct plan *plan, struct json *object)
 
 	json_add_count(maps, "need", plan->need.maps);
 	json_add_count(maps, "value", plan->map_count.value);
+	if (plan->joblib.action)
+		json_add_string(add_decision(object, "joblib", plan->joblib.action, JOBLIB_REASON),
+		                "value", plan->joblib.value);
 	notes_add_json(&plan->warnings, object, "warnings");
 }
 
@@ -114,7 +120,7 @@ static void print_decision(FILE *out, const char *name, const char *need, const 
                            enum action action, const char *value, const char *reason)
 {
 	bool shown = action != ACTION_SKIP && !text_equal(value, "0");
-	char result[48];
+	char result[sizeof(struct variable_plan) + 16];
 
 	TEXT_SET(result, "%-4s %s", action == ACTION_WOULD_SET ? "would set" : action_name(action),
 	         shown ? value : "");
@@ -139,6 +145,9 @@ void plan_print_table(const struct plan *plan, FILE *out)
 	print_decision(out, "vm.max_map_count", count_show(plan->need.maps).text, "-",
 	               plan->map_count.action, count_show(plan->map_count.value).text,
 	               plan->map_count.reason);
+	if (plan->joblib.action)
+		print_decision(out, JOBLIB_VARIABLE, "-", "-", plan->joblib.action,
+		               plan->joblib.value, JOBLIB_REASON);
 	fprintf(out, "\nneed: %s x %s batches of %s",
 	        count_show(plan->inputs.of[HINT_RANKS].value).text,
 	        count_show(plan->need.batches).text, size_show(plan->need.batch_bytes).text);
@@ -155,28 +164,30 @@ struct plan_summary plan_summarize(const struct plan *plan)
 	const struct limit_plan *nofile = &plan->limits[LIMIT_NOFILE];
 	const struct limit_plan *memlock = &plan->limits[LIMIT_MEMLOCK];
 	const struct shm_plan *shm = &plan->shm;
+	const char *pending =
+		plan->awaits_image ? "; its image's packages may yet change that" : "";
 	struct plan_summary line;
 
 	if (!plan->applies) {
-		TEXT_SET(line.text, "left alone: %s", shm->reason);
+		TEXT_SET(line.text, "left alone: %s%s", shm->reason, pending);
 		return line;
 	}
-	TEXT_SET(line.text, "%s/dev/shm %s (%s)",
+	TEXT_SET(line.text, "%s/dev/shm %s (%s%s)",
 	         plan->audit ? "audit, so nothing changed; it would have " : "",
 	         shm->host_ipc                              ? "from the host"
 	         : shm->action == ACTION_SKIP || !shm->size ? "left alone"
 	                                                    : size_show(shm->size).text,
-	         shm->reason);
-	if (plan->shm_only)
-		return line;
-	if (nofile->action == ACTION_SKIP || !nofile->soft)
+	         shm->reason, pending);
+	if (!plan->shm_only && (nofile->action == ACTION_SKIP || !nofile->soft))
 		TEXT_APPEND(line.text, ", nofile left alone (%s)", nofile->reason);
-	else
+	else if (!plan->shm_only)
 		TEXT_APPEND(line.text, ", nofile %s", count_show(nofile->soft).text);
 	if (memlock->action >= ACTION_SET)
 		TEXT_APPEND(line.text, ", memlock %s", size_show(memlock->soft).text);
 	if (plan->map_count.action >= ACTION_SET)
 		TEXT_APPEND(line.text, ", vm.max_map_count %s",
 		            count_show(plan->map_count.value).text);
+	if (plan->joblib.action)
+		TEXT_APPEND(line.text, ", " JOBLIB_VARIABLE "=%s", plan->joblib.value);
 	return line;
 }

@@ -28,16 +28,6 @@ static void complain(struct reader *reader, const struct error *err)
 	strv_add(&reader->policy->errors, message);
 }
 
-static char *unquote(char *text)
-{
-	size_t length = strlen(text);
-
-	if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
-		return text;
-	text[length - 1] = '\0';
-	return text_trim(text + 1);
-}
-
 /* A rule starts with its name, so either side may be a rule or a name. */
 static int compare_names(const void *a, const void *b)
 {
@@ -86,7 +76,7 @@ static int open_section(struct reader *reader, char *line, struct error *err)
 	const char *kind = strsep(&name, " \t");
 
 	if (text_same_name(kind, "rule"))
-		return open_rule(reader, name ? unquote(text_trim(name)) : "", err);
+		return open_rule(reader, name ? text_unquote(text_trim(name)) : "", err);
 	if (!name && text_same_name(kind, "defaults"))
 		reader->section = SECTION_DEFAULTS;
 	else if (!name && text_same_name(kind, "host"))
@@ -150,7 +140,7 @@ static int read_assignment(struct reader *reader, char *line, struct error *err)
 	const char *key = text_trim(strsep(&value, "=:"));
 
 	return policy_set(reader->policy, reader->section, reader->rule, key,
-	                  unquote(text_trim(value)), err);
+	                  text_unquote(text_trim(value)), err);
 }
 
 static int read_line(struct reader *reader, char *line, struct error *err)

@@ -39,6 +39,23 @@ void shm_state_set_owner(struct shm_state *shm, enum shm_owner owner, const char
 	va_end(args);
 }
 
+bool request_states_a_job(const struct request *request)
+{
+	const struct input *of = request->hints.of;
+
+	for (enum hint hint = 0; hint < HINT_COUNT; hint++)
+		if (of[hint].origin == ORIGIN_VARIABLE || of[hint].origin == ORIGIN_OPTION)
+			return true;
+	return request->trainer || request->hints.attached_gpus;
+}
+
+const struct claim *claim_stronger(const struct claim *first, const struct claim *second)
+{
+	if (first->rank != second->rank)
+		return first->rank > second->rank ? first : second;
+	return first->size >= second->size ? first : second;
+}
+
 bool shm_size_is_default(uint64_t size)
 {
 	return size == SHM_DEFAULT || size == SHM_DEFAULT_PODMAN;

@@ -40,8 +40,10 @@ struct limit_state {
 
 /* Zero means unknown, as it does for every fact of a remote daemon. */
 struct host {
-	uint64_t memory, gpus, max_map_count;
-	uint64_t shared; /* of its memory, what every tmpfs and shared mapping has in use */
+	uint64_t memory;        /* its RAM, or a lower limit that its containers share */
+	char memory_holder[96]; /* the cgroup that has that limit, or empty */
+	uint64_t shared;        /* of its memory, what every tmpfs and shared mapping has in use */
+	uint64_t gpus, max_map_count;
 	uint64_t shm_size, shm_free;
 	bool remote;
 };
@@ -54,8 +56,9 @@ enum ipc {
 	IPC_UNSET
 };
 
-#define LEFTOVERS_CHOICES "keep, remove"
+#define LEFTOVERS_CHOICES "auto, keep, remove"
 enum leftovers {
+	LEFTOVERS_AUTO,
 	LEFTOVERS_KEEP,
 	LEFTOVERS_REMOVE
 };
@@ -101,23 +104,59 @@ struct notes {
 	char text[NOTES_MOST][384];
 };
 
-/* Evidence that apply = ml does not look at. */
-struct further_evidence {
-	struct input gpus; /* that it can use, though that is no sign that it will */
-	uint64_t attached_gpus;
-	char ml_sign[SIGN_SIZE];
+/* Accelerators that it can use, though that is no sign that it will. */
+struct usable_gpus {
+	struct input gpus;
+	uint64_t attached;
+};
+
+/* What is installed in its image. */
+struct image_facts {
+	char framework[16]; /* the first that was found, or empty */
+	bool has_ray, has_joblib;
+	bool is_pending; /* it cannot be read yet, and will be before the job runs */
+};
+
+/* joblib moves its files from the disk into a /dev/shm with this much room, unless it is told. */
+#define JOBLIB_THRESHOLD UINT64_C(2000000000)
+#define JOBLIB_VARIABLE "JOBLIB_TEMP_FOLDER"
+
+struct joblib_state {
+	bool is_set;      /* the variable, by the user or the image */
+	bool can_be_set;  /* by this way in */
+	char folder[256]; /* where its files go without shmrun; empty if that is no writable disk */
+};
+
+/* The size that one container wants for the /dev/shm of its pod. */
+struct claim {
+	unsigned rank; /* the highest decides, and among equals the largest size */
+	uint64_t size;
+	bool is_asked_for;
+	char name[64];
+};
+
+/* Sizes that are 0 do not apply. */
+struct pod_state {
+	uint64_t base;         /* the engine's size for the pod; 0 for a container in no pod */
+	uint64_t used;         /* of it now */
+	uint64_t floor;        /* a size that no known container claims, but that one may rely on */
+	uint64_t ceiling;      /* since the pod was wedged */
+	struct claim standing; /* the strongest of those that run now */
 };
 
 struct request {
 	struct hints hints;
-	struct further_evidence further;
-	bool service;         /* runs a well-known database, web server or proxy */
-	bool spares_services; /* comes from Compose, where sizing a service would recreate it */
-	bool rootless;        /* will be in this user's own part of the cgroup tree */
+	struct usable_gpus usable;
+	struct image_facts installed;
+	struct joblib_state joblib;
+	struct pod_state pod;
+	bool service;  /* runs a well-known database, web server or proxy */
+	bool rootless; /* will be in this user's own part of the cgroup tree */
 	bool states_leftovers;
 	enum leftovers leftovers;
 	bool wrapped;            /* comes from the wrapper, which needs no evidence of an ML job */
 	bool demanded;           /* comes from grow, which only a cap can refuse */
+	bool catching_up;        /* was already running when the plugin connected */
 	bool trainer;            /* runs a known trainer or model server */
 	char ml_sign[SIGN_SIZE]; /* what else marks it as an ML job, such as its image; or empty */
 	bool rdma;               /* has an RDMA device, whose users lock much memory */
@@ -128,8 +167,8 @@ struct request {
 	char image[256];         /* or empty */
 	char namespace[64];      /* a trusted Kubernetes namespace, or empty */
 	uint64_t memory_limit;   /* or 0 */
-	bool limit_is_parents; /* that limit is a pod's, or another cgroup's above the container */
-	bool limit_is_unread;  /* its slice has yet to start, and may have one */
+	bool limit_is_parents;   /* that limit is its pod's or its service's */
+	bool limit_is_unread;    /* its slice has yet to start, and may have one */
 	char cgroup[256]; /* the container's or its parent's, as the engine was told; or empty */
 	struct shm_state shm;
 	struct limit_state limits[LIMIT_COUNT];
@@ -144,6 +183,12 @@ void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...
 
 void shm_state_set_owner(struct shm_state *shm, enum shm_owner owner, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+
+/* Whether its own devices, variables or command show accelerators, a hint or a known program. */
+bool request_states_a_job(const struct request *request);
+
+/* Returns the one that decides; with nothing between them, the first. */
+const struct claim *claim_stronger(const struct claim *first, const struct claim *second);
 
 /* Whether an engine gives this size when nobody asks for one. */
 bool shm_size_is_default(uint64_t size);

@@ -11,8 +11,8 @@ enum {
 };
 #define LEAST_PER_UNIT (8 * GIB)
 
-/* Below the 2e9 free bytes at which joblib moves its files from the disk into /dev/shm. */
-#define OTHERS_MOST (1800 * MIB)
+/* Below JOBLIB_THRESHOLD. Ray takes a /dev/shm that has 30% of the memory, so a quarter is safe. */
+#define MODEST_MOST (1800 * MIB)
 
 uint64_t request_memory(const struct request *request)
 {
@@ -27,11 +27,24 @@ static bool is_limited(const struct request *request)
 	       (!request->host.memory || request->memory_limit < request->host.memory);
 }
 
-static const char *memory_name(const struct request *request)
+struct memory_name {
+	char text[128];
+};
+
+static struct memory_name name_memory(const struct request *request)
 {
-	return !is_limited(request)        ? "host's"
-	       : request->limit_is_parents ? "parent cgroup's memory limit of"
-	                                   : "memory limit of";
+	struct size_text size = size_show(request_memory(request));
+	struct memory_name name;
+
+	if (is_limited(request))
+		TEXT_SET(name.text, "the %smemory limit of %s",
+		         request->limit_is_parents ? "parent cgroup's " : "", size.text);
+	else if (*request->host.memory_holder)
+		TEXT_SET(name.text, "the %s that is shared in %.48s", size.text,
+		         request->host.memory_holder);
+	else
+		TEXT_SET(name.text, "the host's %s", size.text);
+	return name;
 }
 
 struct allowance share_cap(const struct request *request, const struct settings *settings)
@@ -45,39 +58,35 @@ struct allowance share_cap(const struct request *request, const struct settings 
 		percent = is_limited(request) ? PERCENT_OF_LIMIT : PERCENT_OF_HOST;
 	cap.bytes = size_percent(memory, percent);
 	cap.bytes -= cap.bytes % SHM_PAGE;
-	TEXT_SET(cap.reason, "%s%% of the %s %s", count_show(percent).text, memory_name(request),
-	         size_show(memory).text);
+	TEXT_SET(cap.reason, "%s%% of %s", count_show(percent).text, name_memory(request).text);
 	return cap;
 }
 
-struct allowance share_of_others(const struct request *request, const struct settings *settings)
+struct allowance share_modest(const struct request *request)
 {
-	uint64_t stated = settings->of[SETTING_SHM_OTHERS], memory = request_memory(request);
-	struct allowance room = { stated == SETTING_AUTO ? OTHERS_MOST : stated,
-		                  "no sign of an ML job, so shm_others" };
+	uint64_t memory = request_memory(request);
+	struct allowance modest = { MODEST_MOST, "the modest size" };
 
-	if (stated == SETTING_AUTO && memory && memory / 4 < room.bytes) {
-		room.bytes = memory / 4 / SHM_PAGE * SHM_PAGE;
-		TEXT_APPEND(room.reason, ": a quarter of the %s %s", memory_name(request),
-		            size_show(memory).text);
+	if (memory && memory / 4 < modest.bytes) {
+		modest.bytes = memory / 4 / SHM_PAGE * SHM_PAGE;
+		TEXT_APPEND(modest.reason, ", a quarter of %s", name_memory(request).text);
 	}
-	return room;
+	return modest;
 }
 
 struct allowance share_spare(const struct request *request, const struct settings *settings)
 {
 	const struct host *host = &request->host;
-	uint64_t most = host->memory / 3 * 2, least = share_of_others(request, settings).bytes;
+	uint64_t most = host->memory / 3 * 2, least = share_modest(request).bytes;
 	struct allowance spare = { UNLIMITED, "" };
 
 	/* An admin who states a larger memory_share has chosen to go past this. */
-	if (is_limited(request) || settings->of[SETTING_APPLY] == APPLY_ML ||
-	    share_cap(request, settings).bytes > most)
+	if (is_limited(request) || share_cap(request, settings).bytes > most)
 		return spare;
 	spare.bytes = (most - MIN(most, host->shared)) / MIB * MIB;
-	TEXT_SET(spare.reason, "2/3 of the host's %s less the %s of shared memory in use%s",
-	         size_show(host->memory).text, size_show(host->shared).text,
-	         spare.bytes < least ? ", but no less than shm_others" : "");
+	TEXT_SET(spare.reason, "2/3 of %s less the %s of shared memory in use%s",
+	         name_memory(request).text, size_show(host->shared).text,
+	         spare.bytes < least ? ", but no less than the modest size" : "");
 	spare.bytes = MAX(spare.bytes, least);
 	return spare;
 }

@@ -18,24 +18,20 @@ struct allowance share_cap(const struct request *request, const struct settings 
 struct allowance share_floor(const struct request *request, const struct hints *inputs,
                              const struct settings *settings);
 
-/* The size, by shm_others, for a container that is not taken for an ML job. */
-struct allowance share_of_others(const struct request *request, const struct settings *settings);
+/* A size on which joblib and Ray both keep to the disk. */
+struct allowance share_modest(const struct request *request);
 
 /* The most that the host can spare now for a container with no memory limit, or UNLIMITED. */
 struct allowance share_spare(const struct request *request, const struct settings *settings);
-
-/* What a container is taken for. */
-struct evidence {
-	bool is_job;      /* by its GPUs, its hints or its trainer; only such a job is warned */
-	const char *sign; /* that it is one all the same, or empty */
-	bool has_gpus;    /* which it may not have asked for */
-};
 
 /* Fills in the cap, which is reported whatever the action is. */
 void plan_shm_cap(struct shm_plan *shm, const struct request *request,
                   const struct settings *settings);
 
-void plan_shm(struct plan *plan, const struct request *request, const struct settings *settings,
-              const struct evidence *evidence);
+void plan_shm(struct plan *plan, const struct request *request, const struct settings *settings);
+
+/* Turns the plan's claim, and its reason, into the size for the whole of its pod. */
+void plan_pod_shm(struct plan *plan, const struct request *request);
+
 void plan_limits(struct plan *plan, const struct request *request, const struct settings *settings,
                  uint64_t map_count);

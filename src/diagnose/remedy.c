@@ -264,7 +264,7 @@ static void own_up(const struct job_facts *facts, char *fix)
 		SAY("go back to a smaller one with `--shm 64M` or the variable `SHMRUN_SHM=64M`");
 	SAY(", or for scikit-learn set `JOBLIB_TEMP_FOLDER=/tmp`");
 	if (start->launcher == LAUNCHER_POD)
-		SAY("; what a killed run leaves there stays until the pod is deleted, unless it has `shmrun/leftovers: remove`");
+		SAY("; what a killed run leaves there counts against the next one");
 	SAY(". Otherwise ");
 }
 

@@ -39,8 +39,11 @@ static int make_plan(struct preparation *job, struct error *err)
 
 	facts_begin(&request, job->stated);
 	facts_add_host(&request, job->stated);
-	facts_add_cgroup(&request, &cgroup);
-	request.limit_is_parents = false;
+	/* From inside, the container's own cgroup cannot be told from those above it. */
+	struct cgroup_room room = cgroup_room(&cgroup);
+
+	if (MIN(room.own, room.shared) != UNLIMITED)
+		request.memory_limit = MIN(room.own, room.shared);
 	request.wrapped = true;
 	shm_state_set_owner(&request.shm, OWNER_USER, "it cannot be resized from inside");
 	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
@@ -51,7 +54,7 @@ static int make_plan(struct preparation *job, struct error *err)
 	}
 	if (read_workload(job, &request, err) < 0)
 		return -1;
-	facts_finish(&request, job->stated, job->policy);
+	facts_finish(&request, job->stated);
 	job->plan = plan_make(&request, job->policy);
 	job->memory_limit = request.memory_limit;
 	job->plan.shm.size = request.host.shm_size;

@@ -97,8 +97,9 @@ static void add_decision(struct job_facts *facts, const struct json *entry)
 	add_bounds(&facts->start, entry);
 	add_why_left(&facts->start, entry);
 	facts->start.is_planned = true;
-	facts->start.shm_enlarged = json_true(json_path(entry, "shm.enlarged")) ||
-	                            text_equal(json_text_at(entry, "shm.action"), "set");
+	facts->start.shm_enlarged = json_path(entry, "shm.enlarged")
+	                                    ? json_true(json_path(entry, "shm.enlarged"))
+	                                    : text_equal(json_text_at(entry, "shm.action"), "set");
 	if (text_equal(json_text_at(entry, "shm.action"), "would_set"))
 		json_count(json_path(entry, "shm.size_bytes"), &facts->start.would_size);
 	if (!json_true(json_get(entry, "shm_only")))

@@ -56,6 +56,20 @@ static void add_mounts(struct json *list, const Nri__Container *container)
 	}
 }
 
+/* NRI does not say so, but the engines mount this file read-only if the root is. */
+static bool has_readonly_root(const Nri__Container *container)
+{
+	for (size_t i = 0; i < container->n_mounts; i++) {
+		const Nri__Mount *mount = container->mounts[i];
+
+		for (size_t j = 0; j < mount->n_options; j++)
+			if (text_equal(mount->destination, "/etc/hostname") &&
+			    text_equal(mount->options[j], "ro"))
+				return true;
+	}
+	return false;
+}
+
 static void add_hooks(struct json *stages, const Nri__Hooks *hooks)
 {
 	add_paths(stages, "prestart", hooks->prestart, hooks->n_prestart);
@@ -90,6 +104,8 @@ struct json *pod_config(enum cri cri, const Nri__Pod *pod, const Nri__Container 
 
 	add_strings(process, "args", container->args, container->n_args);
 	add_strings(process, "env", container->env, container->n_env);
+	json_add_bool(json_add(config, "root", JSON_OBJECT), "readonly",
+	              has_readonly_root(container));
 	add_annotations(json_add(config, "annotations", JSON_OBJECT), cri, pod, container);
 	add_mounts(json_add(config, "mounts", JSON_ARRAY), container);
 	if (container->hooks)

@@ -10,10 +10,17 @@
 #include "util/text.h"
 
 enum {
-	EVENT_CREATE_CONTAINER = 1 << 3,
-	EVENT_POST_UPDATE_CONTAINER = 1 << 8,
 	DEFAULT_TIMEOUT_MS = 2000,
 	SYNC_MAX_BYTES = 64 << 20,
+};
+
+static const struct {
+	const char *method;
+	enum event_number event;
+} calls[] = {
+	{ "CreateContainer", EVENT_CREATE },          { "StartContainer", EVENT_START },
+	{ "PostUpdateContainer", EVENT_POST_UPDATE }, { "StopContainer", EVENT_STOP },
+	{ "StateChange", EVENT_IN_REQUEST },
 };
 
 static int send_message(const struct session *session, const struct message *message,
@@ -87,7 +94,8 @@ static int configure(struct session *session, uint32_t id, ProtobufCBinaryData p
 	if (said->request_timeout_ms > 0)
 		session->patience =
 			(double)MIN(said->request_timeout_ms, DEFAULT_TIMEOUT_MS) / 2000;
-	subscription.events = EVENT_CREATE_CONTAINER | EVENT_POST_UPDATE_CONTAINER;
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		subscription.events |= (1 << calls[i].event) >> 1;
 	return answer(session, id, reply_with(&(struct reply){ 0 }, &subscription.base), err);
 }
 
@@ -164,6 +172,17 @@ static int create_container(struct session *session, uint32_t id, ProtobufCBinar
 	return result;
 }
 
+/* The engine waits, so that a job finds its size from its first instruction. */
+static void follow_container(const struct session *session, enum event_number event,
+                             ProtobufCBinaryData payload)
+{
+	struct worker *worker = start_worker(session, sizing_changed_container,
+	                                     (struct sizing){ .request = payload, .event = event });
+
+	worker_await(worker, session->patience);
+	worker_confirm(worker, true);
+}
+
 static int handle(const struct message *message, void *context, struct error *err)
 {
 	struct session *session = context;
@@ -180,14 +199,14 @@ static int handle(const struct message *message, void *context, struct error *er
 		return configure(session, message->id, request->payload, err);
 	if (text_equal(request->method, "Synchronize"))
 		return synchronize(session, message->id, request->payload, err);
-	if (text_equal(request->method, "CreateContainer"))
-		return create_container(session, message->id, request->payload, err);
-	if (text_in_list(request->method, "PostUpdateContainer StateChange") &&
-	    !session->policy->errors.count)
-		start_worker(session, sizing_updated_container,
-		             (struct sizing){ .request = request->payload,
-		                              .is_state_change =
-		                                      text_equal(request->method, "StateChange") });
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (!text_equal(request->method, calls[i].method))
+			continue;
+		if (calls[i].event == EVENT_CREATE)
+			return create_container(session, message->id, request->payload, err);
+		if (!session->policy->errors.count)
+			follow_container(session, calls[i].event, request->payload);
+	}
 	/* An error, even "unknown method", would fail whatever the engine is doing. */
 	return answer(session, message->id, &(struct reply){ 0 }, err);
 }

@@ -26,50 +26,64 @@ static void add_cgroup(struct json *config, const Nri__Pod *pod)
 		json_add_string(json_get(config, "linux"), "cgroupsPath", parent);
 }
 
-/* Growing the node's tmpfs would not reach it, and nor does the node's vm.max_map_count. */
+/* Growing the node's tmpfs would not reach it. */
 static int plan_for_guest(const struct bundle *bundle, const struct user_settings *stated,
                           const struct policy *policy, struct decision *decision, struct error *err)
 {
-	struct request *request = &decision->request;
+	struct shm_plan *shm = &decision->plan.shm;
 
 	if (resize_plan(bundle, stated, policy, decision, err) < 0)
 		return -1;
-	if (decision->plan.shm.action == ACTION_SET && !decision->plan.shm_only)
+	if (shm->action == ACTION_SET && !decision->plan.shm_only)
 		notes_add(&decision->not_applied, NOTE_SHM,
 		          "/dev/shm %s: under Kata or gVisor, the pod's own kernel has made it "
 		          "already; mount an emptyDir with `medium: Memory` there",
-		          size_show(decision->plan.shm.size).text);
-	if (request->shm.owner == OWNER_ENGINE)
-		shm_state_set_owner(&request->shm, OWNER_USER, "it is the guest kernel's");
-	request->host.max_map_count = 0;
-	decision->plan = plan_make(request, policy);
+		          size_show(shm->size).text);
+	if (decision->plan.applies && shm->owner == OWNER_ENGINE)
+		plan_leave_shm(&decision->plan, OWNER_USER, "it is the guest kernel's");
 	return 0;
 }
 
-static int size_container(const struct sizing *sizing, const Nri__Pod *pod,
-                          const Nri__Container *container, const struct limit_state *limits,
-                          bool is_new, struct decision *decision, struct error *err)
+static bool has_decision(const Nri__Container *container)
 {
-	enum cri cri = sizing->peer->cri;
-	cleanup_bundle struct bundle bundle = { .config = pod_config(cri, pod, container),
-		                                .engine = cri == CRI_CRIO ? "cri-o" : "containerd",
-		                                .is_new = is_new,
-		                                .may_remove = true,
-		                                .vendor_runtime =
-		                                        gpus_runtime_is_vendors(pod->handler),
-		                                .limits = limits };
+	for (size_t i = 0; i < container->n_env; i++)
+		if (text_after(container->env[i], DECISION_VARIABLE "="))
+			return true;
+	return false;
+}
+
+static struct bundle bundle_of(const struct sizing *sizing, const Nri__Pod *pod,
+                               const Nri__Container *container, enum moment moment)
+{
+	const struct peer *peer = sizing->peer;
+	struct bundle bundle = {
+		.config = pod_config(peer->cri, pod, container),
+		.engine = peer->cri == CRI_CRIO ? "cri-o" : "containerd",
+		.moment = moment,
+		.nri_pid = peer->pid && moment != MOMENT_CREATING ? (pid_t)container->pid : 0,
+		.sets_variables = moment == MOMENT_CREATING || has_decision(container),
+		.is_guest = peer_runs_in_guest(peer, pod),
+		.vendor_runtime = gpus_runtime_is_vendors(pod->handler),
+	};
+
+	TEXT_SET(bundle.id, "%s", container->id);
+	add_cgroup(bundle.config, pod);
+	return bundle;
+}
+
+static int size_container(const struct sizing *sizing, const struct bundle *bundle,
+                          struct decision *decision, struct error *err)
+{
 	struct user_settings stated = NO_USER_SETTINGS;
 
 	stated.lacks_host_shm = getenv("KUBERNETES_SERVICE_HOST");
-	TEXT_SET(bundle.id, "%s", container->id);
-	add_cgroup(bundle.config, pod);
-	bundle_describe(&bundle, sizing->policy, decision);
+	bundle_describe(bundle, sizing->policy, decision);
 	if (policy_usable(sizing->policy, err) < 0)
 		return -1;
-	if (peer_runs_in_guest(sizing->peer, pod))
-		return plan_for_guest(&bundle, &stated, sizing->policy, decision, err);
+	if (bundle->is_guest)
+		return plan_for_guest(bundle, &stated, sizing->policy, decision, err);
 
-	int result = resize_apply(&bundle, &stated, sizing->policy, decision, err);
+	int result = resize_apply(bundle, &stated, sizing->policy, decision, err);
 
 	if (decision->planned)
 		limits_raise_map_count(&decision->plan, &decision->not_applied);
@@ -81,27 +95,19 @@ static void record(const struct decision *decision, const struct policy *policy,
                    const struct error *fault)
 {
 	decision_log(decision, policy->log, fault);
-	if (fault || (decision->plan.applies && !decision->plan.shm_only) ||
+	if (fault || (decision->plan.applies && decision->plan.evidence != EVIDENCE_NONE) ||
 	    decision->plan.warnings.count)
 		dprintf(STDOUT_FILENO, "%s/%s/%s: %s\n", decision->about.namespace,
 		        decision->about.pod, decision->about.name,
 		        decision_line(decision, fault).text);
 }
 
-static bool has_decision(const Nri__Container *container)
-{
-	for (size_t i = 0; i < container->n_env; i++)
-		if (text_after(container->env[i], DECISION_VARIABLE "="))
-			return true;
-	return false;
-}
-
 static void adjust(struct reply *reply, const Nri__Container *container,
                    const struct decision *decision, const struct error *fault)
 {
 	struct decision_line line = decision_line(decision, fault);
-	Nri__Pair removal = NRI__PAIR__INIT, variable = NRI__PAIR__INIT;
-	Nri__Pair *env[] = { &removal, &variable };
+	Nri__Pair removal = NRI__PAIR__INIT, variable = NRI__PAIR__INIT, joblib = NRI__PAIR__INIT;
+	Nri__Pair *env[3];
 	Nri__Rlimit entries[LIMIT_COUNT], *rlimits[LIMIT_COUNT];
 	Nri__Adjustment adjustment = NRI__ADJUSTMENT__INIT;
 	Nri__CreationReply whole = NRI__CREATION_REPLY__INIT;
@@ -110,8 +116,14 @@ static void adjust(struct reply *reply, const Nri__Container *container,
 	removal.key = "-" DECISION_VARIABLE;
 	variable.key = DECISION_VARIABLE;
 	variable.value = line.text;
-	adjustment.n_env = has_decision(container) ? 2 : 1;
-	adjustment.env = env + ARRAY_SIZE(env) - adjustment.n_env;
+	joblib.key = JOBLIB_VARIABLE;
+	joblib.value = (char *)decision->plan.joblib.value;
+	adjustment.env = env;
+	if (has_decision(container))
+		env[adjustment.n_env++] = &removal;
+	env[adjustment.n_env++] = &variable;
+	if (decision->plan.joblib.action == ACTION_SET)
+		env[adjustment.n_env++] = &joblib;
 	adjustment.rlimits = rlimits;
 	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
 		const struct limit_plan *limit = &decision->plan.limits[i];
@@ -130,6 +142,8 @@ static void adjust(struct reply *reply, const Nri__Container *container,
 
 static void withdraw_limits(struct decision *decision, const char *why)
 {
+	if (decision->plan.joblib.action == ACTION_SET)
+		decision->plan.joblib.action = ACTION_SKIP;
 	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
 		struct limit_plan *limit = &decision->plan.limits[i];
 
@@ -158,8 +172,12 @@ int sizing_new_container(struct decision *decision, const void *context, struct 
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		limits[i] = peer_limit(sizing->peer, creation->pod, creation->container, i);
 
-	int result = size_container(sizing, creation->pod, creation->container, limits, true,
-	                            decision, err);
+	cleanup_bundle struct bundle bundle =
+		bundle_of(sizing, creation->pod, creation->container, MOMENT_CREATING);
+
+	bundle.limits = limits;
+
+	int result = size_container(sizing, &bundle, decision, err);
 	const struct error *fault = result < 0 ? err : NULL;
 
 	if (sizing->peer->drops_limits)
@@ -195,28 +213,52 @@ static bool is_logged(const struct policy *policy, const char *id)
 	return !path || entries->first;
 }
 
-static int size_running(const struct sizing *sizing, const Nri__Pod *pod,
-                        const Nri__Container *container, struct decision *decision,
-                        struct error *err)
+/* The engine tells of every container again and again, so only a change is worth an entry. */
+static bool is_news(const struct decision *decision, enum moment moment)
 {
-	const struct limit_state settled = { .obstacle = "the container was already there" };
+	const struct plan *plan = &decision->plan;
+
+	/* An audit changes nothing, so at the start it would repeat all but what the image shows.
+	 */
+	if (plan->audit && moment == MOMENT_STARTING)
+		return plan->shm.action == ACTION_WOULD_SET &&
+		       (*decision->request.installed.framework ||
+		        decision->request.installed.has_joblib);
+	return plan->shm.action >= ACTION_SET || plan->map_count.action == ACTION_SET ||
+	       (plan->audit && plan->limits[LIMIT_NOFILE].action == ACTION_WOULD_SET);
+}
+
+static int size_existing(const struct sizing *sizing, const Nri__Pod *pod,
+                         const Nri__Container *container, enum moment moment,
+                         struct decision *decision, struct error *err)
+{
+	const struct limit_state settled = { .obstacle =
+		                                     "it was settled when the container was made" };
 	struct limit_state limits[LIMIT_COUNT];
 
-	if (!pod || !container || container->state == NRI__STATE__STOPPED)
+	if (!pod || !container)
 		return 0;
 
+	cleanup_bundle struct bundle bundle = bundle_of(sizing, pod, container, moment);
 	bool was_missed = sizing->sync && !has_decision(container);
 
+	if (container->state == NRI__STATE__STOPPED || sizing->event == EVENT_STOP) {
+		resize_note_end(&bundle);
+		return 0;
+	}
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		limits[i] = was_missed ? peer_limit(sizing->peer, pod, container, i) : settled;
+	bundle.limits = limits;
 
-	int result = size_container(sizing, pod, container, limits, false, decision, err);
+	int result = size_container(sizing, &bundle, decision, err);
 
 	withdraw_limits(decision,
 	                "the container started before the plugin could set it; restart the pod");
-	/* Every connection lists every container, so only news is worth an entry. */
-	if (result < 0 || decision->plan.shm.action >= ACTION_SET ||
-	    decision->plan.map_count.action == ACTION_SET) {
+	if (!sizing->sync)
+		worker_answer((const uint8_t *)"", 0, NULL);
+	/* What could not be done as it was created has been said. */
+	if (result < 0 ? moment != MOMENT_STARTING || decision->plan.evidence == EVIDENCE_FRAMEWORK
+	               : is_news(decision, moment)) {
 		record(decision, sizing->policy, result < 0 ? err : NULL);
 	} else if (sizing->sync && !is_logged(sizing->policy, container->id)) {
 		/* The reporter needs each container's cap, even if its owner has had the notes. */
@@ -235,23 +277,26 @@ static int catch_up_with_one(struct decision *decision, const void *context, str
 	cleanup_unpacked Nri__Pod *pod =
 		container ? find_pod(sizing->sync, container->pod_id) : NULL;
 
-	return size_running(sizing, pod, container, decision, err);
+	return size_existing(sizing, pod, container, MOMENT_CATCH_UP, decision, err);
 }
 
-int sizing_updated_container(struct decision *decision, const void *context, struct error *err)
+int sizing_changed_container(struct decision *decision, const void *context, struct error *err)
 {
-	const struct sizing *sizing = context;
-	const ProtobufCBinaryData *request = &sizing->request;
+	struct sizing sizing = *(const struct sizing *)context;
+	const ProtobufCBinaryData *request = &sizing.request;
 	cleanup_unpacked Nri__StateChange *change =
-		sizing->is_state_change
-			? nri__state_change__unpack(NULL, request->len, request->data)
-			: NULL;
-	cleanup_unpacked Nri__Creation *update =
-		change ? NULL : nri__creation__unpack(NULL, request->len, request->data);
+		sizing.event ? NULL : nri__state_change__unpack(NULL, request->len, request->data);
+	cleanup_unpacked Nri__Creation *call =
+		sizing.event ? nri__creation__unpack(NULL, request->len, request->data) : NULL;
 
+	if (!change && !call)
+		return 0;
 	if (change)
-		return size_running(sizing, change->pod, change->container, decision, err);
-	return update ? size_running(sizing, update->pod, update->container, decision, err) : 0;
+		sizing.event = (enum event_number)change->event;
+	return size_existing(&sizing, change ? change->pod : call->pod,
+	                     change ? change->container : call->container,
+	                     sizing.event == EVENT_START ? MOMENT_STARTING : MOMENT_ANY, decision,
+	                     err);
 }
 
 int sizing_catch_up(struct decision *decision, const void *context, struct error *err)

@@ -33,13 +33,18 @@ int bundle_read_created(struct bundle *bundle, struct error *err)
 	if (bundle_read(bundle, path, err) < 0)
 		return -1;
 
-	const char *root = json_string(json_path(bundle->config, "root.path"));
+	bundle->rootfs = bundle_rootfs(bundle);
+	return bundle->rootfs ? 0 : error_set(err, 0, "%s has no root.path", path);
+}
 
-	if (!root)
-		return error_set(err, 0, "%s has no root.path", path);
-	bundle->rootfs = text_new("%.*s%s", *root == '/' ? 0 : (int)(text_basename(path) - path),
-	                          path, root);
-	return 0;
+char *bundle_rootfs(const struct bundle *bundle)
+{
+	const char *root = json_string(json_path(bundle->config, "root.path")),
+		   *path = bundle->path;
+
+	if (!root || !path)
+		return NULL;
+	return text_new("%.*s%s", *root == '/' ? 0 : (int)(text_basename(path) - path), path, root);
 }
 
 int bundle_read_state(struct bundle *bundle, int fd, struct error *err)

@@ -6,6 +6,14 @@
 #include "store/decision.h"
 #include "util/json.h"
 
+/* Where in its life a way in meets a container. */
+enum moment {
+	MOMENT_ANY,      /* to plan for it, to grow it, or at a change of its limits */
+	MOMENT_CREATING, /* an engine waits for the plugin, and has yet to mount the image */
+	MOMENT_STARTING, /* its job has yet to run */
+	MOMENT_CATCH_UP, /* it was running when the plugin connected */
+};
+
 struct bundle {
 	char id[128];        /* or empty */
 	char *path;          /* of config.json, or NULL */
@@ -15,9 +23,11 @@ struct bundle {
 
 	/* For the caller to set. */
 	const char *engine; /* that the way in was registered with, or NULL */
-	bool is_new;     /* it is about to start, as against one that the plugin catches up with */
-	bool may_remove; /* the way in can remove what an earlier run left in /dev/shm */
-	bool vendor_runtime;              /* a GPU vendor's runtime will edit the config next */
+	enum moment moment;
+	pid_t nri_pid;       /* as pid, for the plugin, which goes by the engine's word otherwise */
+	bool sets_variables; /* the way in can, or could when the container was created */
+	bool is_guest;       /* it has a kernel of its own, as under Kata or gVisor */
+	bool vendor_runtime; /* a GPU vendor's runtime will edit the config next */
 	const struct limit_state *limits; /* each one, where the config does not tell; or NULL */
 };
 
@@ -36,6 +46,9 @@ int bundle_read_state(struct bundle *bundle, int fd, struct error *err);
 int bundle_read_created(struct bundle *bundle, struct error *err);
 
 void bundle_read_running(struct bundle *bundle, const struct container *container);
+
+/* Returns the path on the host of the root that its config names, or NULL. The caller frees it. */
+char *bundle_rootfs(const struct bundle *bundle);
 
 void bundle_free(struct bundle *bundle);
 

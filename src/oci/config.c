@@ -36,6 +36,14 @@ static bool allows_every_device(const struct json *config)
 	return allowed || text_equal(json_string(privileged), "TRUE");
 }
 
+static bool is_writable_disk(const struct json *mount)
+{
+	json_foreach(option, json_get(mount, "options"))
+		if (text_equal(json_string(option), "ro") || text_equal(json_string(option), "rro"))
+			return false;
+	return !text_equal(json_text_at(mount, "type"), "tmpfs");
+}
+
 static void read_devices(const struct json *config, struct spec *spec)
 {
 	json_foreach(device, json_path(config, "linux.devices"))
@@ -51,8 +59,8 @@ static void read_devices(const struct json *config, struct spec *spec)
 
 		if (!target)
 			continue;
-		spec_note_source(spec, json_string(json_get(mount, "source")));
-		strv_add(&spec->mount_targets, target);
+		spec_add_mount(spec, json_string(json_get(mount, "source")), target,
+		               is_writable_disk(mount));
 		/* Without the right to make device nodes, a rootless engine binds them. */
 		if (text_after(target, "/dev/") && !has_nodes)
 			strv_add(&spec->devices, target);
@@ -65,6 +73,7 @@ void oci_read(const struct json *config, const struct oci_context *context, stru
 	cleanup_spec struct spec spec = {
 		.vendor_runtime = context->vendor_runtime || has_hook(config, VENDOR_HOOKS),
 		.image = cri_annotation_of_any(config, context->cri, CRI_KEY_IMAGE),
+		.readonly_root = json_true(json_path(config, "root.readonly")),
 	};
 	const char *namespace = cri_annotation(config, context->cri, CRI_KEY_NAMESPACE);
 	struct error err;
@@ -88,6 +97,12 @@ void oci_read(const struct json *config, const struct oci_context *context, stru
 	request->shm = oci_shm_state(config, context->id);
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
 		oci_read_limit(json_get(config, "process"), limit, &request->limits[limit]);
+}
+
+bool oci_is_pod_member(const struct json *config)
+{
+	return cri_annotation_of_any(config, CRI_NONE, CRI_KEY_SANDBOX_ID) &&
+	       !text_equal(cri_annotation_of_any(config, CRI_NONE, CRI_KEY_TYPE), "sandbox");
 }
 
 const struct json *oci_own_hook(const struct json *config)

@@ -22,6 +22,9 @@ void oci_read(const struct json *config, const struct oci_context *context,
 /* Returns the config's entry for shmrun's own hook, or NULL. */
 const struct json *oci_own_hook(const struct json *config);
 
+/* Whether the engine says that the container is one of a pod's, other than its sandbox. */
+bool oci_is_pod_member(const struct json *config);
+
 /* The annotations by which a pod asks CRI-O for a size. */
 #define OCI_SHM_SIZE_KEYS "io.kubernetes.cri-o.ShmSize shm-size.crio.io"
 
@@ -43,5 +46,6 @@ struct shm_state oci_shm_state(const struct json *config, const char *id);
  */
 bool oci_edit_config(struct json *config, const struct plan *plan, const struct strv *hook_args);
 
-/* Gives a process the config's limits, where it has only the defaults. Returns whether it did. */
+/* Gives a process the config's limits and joblib's folder, if it lacks them. Returns whether it
+ * did. */
 bool oci_edit_process(struct json *process, const struct json *config);

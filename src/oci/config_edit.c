@@ -1,4 +1,4 @@
-
+/* Writes a plan into a config, and what a later exec needs of it into that process's. */
 #include <sys/param.h>
 
 #include "oci/config.h"
@@ -28,6 +28,22 @@ static void set_limit(struct json *process, enum limit limit, uint64_t soft, uin
 	json_add_count(entry, "soft", soft);
 }
 
+static const char *joblib_entry(const struct json *process)
+{
+	json_foreach(entry, json_get(process, "env"))
+		if (text_after(json_string(entry), JOBLIB_VARIABLE "="))
+			return entry->text;
+	return NULL;
+}
+
+static bool add_joblib_entry(struct json *process, const char *entry)
+{
+	if (!entry || !json_is(process, JSON_OBJECT) || joblib_entry(process))
+		return false;
+	json_add_string(json_ensure(process, "env", JSON_ARRAY), NULL, entry);
+	return true;
+}
+
 static bool append_hook(struct json *config, const struct strv *args)
 {
 	if (!args->count || oci_own_hook(config))
@@ -45,12 +61,16 @@ static bool append_hook(struct json *config, const struct strv *args)
 bool oci_edit_config(struct json *config, const struct plan *plan, const struct strv *hook_args)
 {
 	struct json *process = json_get(config, "process");
-	bool changed = plan->shm.action == ACTION_SET;
+	cleanup_free char *joblib = plan->joblib.action == ACTION_SET
+	                                    ? text_new(JOBLIB_VARIABLE "=%s", plan->joblib.value)
+	                                    : NULL;
+	bool changed = append_hook(config, hook_args);
 
-	if (changed && (hook_args->count || oci_shm_bind_source(config)))
-		changed = append_hook(config, hook_args);
-	else if (changed)
+	if (plan->shm.action == ACTION_SET && !hook_args->count && !oci_shm_bind_source(config)) {
 		set_size(oci_shm_entry(config), plan->shm.size);
+		changed = true;
+	}
+	changed |= add_joblib_entry(process, joblib);
 	for (enum limit i = 0; json_is(process, JSON_OBJECT) && i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET) {
 			set_limit(process, i, plan->limits[i].soft, plan->limits[i].hard);
@@ -61,7 +81,7 @@ bool oci_edit_config(struct json *config, const struct plan *plan, const struct 
 
 bool oci_edit_process(struct json *process, const struct json *config)
 {
-	bool changed = false;
+	bool changed = add_joblib_entry(process, joblib_entry(json_get(config, "process")));
 
 	for (enum limit i = 0; json_is(process, JSON_OBJECT) && i < LIMIT_COUNT; i++) {
 		struct limit_state own = { 0 }, first = { 0 };

@@ -1,5 +1,7 @@
 #include "oci/resize.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,8 +9,10 @@
 #include "engine/image_name.h"
 #include "engine/shm_owner.h"
 #include "oci/config.h"
-#include "oci/leftovers.h"
+#include "oci/image.h"
+#include "oci/pod_shm.h"
 #include "oci/worker.h"
+#include "sys/file.h"
 #include "sys/process.h"
 #include "sys/shm.h"
 #include "util/text.h"
@@ -30,19 +34,61 @@ static void add_inherited_limits(struct request *request, const struct bundle *b
 	}
 }
 
-/* A running container's limit may have been changed since its config was written. */
-static void add_process_cgroup(struct request *request, const struct bundle *bundle)
+/* The process shows where it really is; a config's path may be a relative one. */
+static struct cgroup find_cgroup(const struct bundle *bundle, const struct request *request)
 {
-	cleanup_free char *table = process_read(bundle->pid, "cgroup");
-	struct cgroup cgroup = cgroup_locate(CGROUP_MOUNT, table, bundle->id);
-	uint64_t limit = cgroup.is_own && is_running(bundle) ? cgroup_room(&cgroup) : 0;
+	cleanup_free char *table = bundle->pid ? process_read(bundle->pid, "cgroup") : NULL;
 
-	if (limit)
-		request->memory_limit = limit == UNLIMITED ? 0 : limit;
-	else
-		facts_add_cgroup(request, &cgroup);
+	return bundle->pid ? cgroup_locate(CGROUP_MOUNT, table, bundle->id)
+	                   : cgroup_named(CGROUP_MOUNT, 0, request->cgroup);
 }
 
+static void add_process_cgroup(struct request *request, const struct bundle *bundle)
+{
+	struct cgroup cgroup = find_cgroup(bundle, request);
+
+	/* A running container's limit may have been changed since its config was written. */
+	if (cgroup.is_own && is_running(bundle))
+		request->memory_limit = 0;
+	facts_add_cgroup(request, &cgroup);
+	request->limit_is_parents &= !is_running(bundle);
+}
+
+static int open_image(const struct bundle *bundle)
+{
+	const pid_t pid = bundle->pid ? bundle->pid : bundle->nri_pid;
+
+	if (!pid) {
+		cleanup_free char *path = bundle_rootfs(bundle);
+
+		errno = ENOENT;
+		return path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	}
+
+	cleanup_close int root = process_open(pid, "root", O_PATH | O_DIRECTORY);
+
+	return root < 0 ? -1
+	                : file_open_inside(root, bundle->rootfs ? bundle->rootfs : "/", O_PATH);
+}
+
+static void add_image(struct request *request, const struct bundle *bundle)
+{
+	if (request_states_a_job(request) || request->service || request->disabled ||
+	    request->sandbox || request->demanded || request->shm.owner != OWNER_ENGINE ||
+	    request->shm.chosen || bundle->is_guest)
+		return;
+	request->installed.is_pending = bundle->moment == MOMENT_CREATING;
+
+	cleanup_close int root = open_image(bundle);
+
+	if (root >= 0)
+		request->installed = image_examine(root, json_get(bundle->config, "process"));
+	else if (errno == EACCES)
+		notes_add(&request->notes, NOTE_OTHER,
+		          "no framework in its image could be seen; that takes CAP_SYS_PTRACE");
+}
+
+/* All but those of the mount. */
 static int gather_facts(struct request *request, const struct bundle *bundle,
                         const struct user_settings *stated, const struct policy *policy,
                         struct error *err)
@@ -68,13 +114,17 @@ static int gather_facts(struct request *request, const struct bundle *bundle,
 		memcpy(request->limits, bundle->limits, sizeof(request->limits));
 	if (bundle->rootfs)
 		add_inherited_limits(request, bundle);
-	/* The process shows where it really is; a config's path may be a relative one. */
 	if (bundle->pid)
 		*request->cgroup = '\0';
 	request->rootless = !bundle->pid && !process_is_host_root();
-	facts_finish(request, stated, policy);
-	if (bundle->pid && plan_applies(request, policy))
+	request->catching_up = bundle->moment == MOMENT_CATCH_UP;
+	request->joblib.can_be_set = bundle->sets_variables;
+	facts_finish(request, stated);
+	if (bundle->pid)
 		add_process_cgroup(request, bundle);
+	if (bundle->is_guest)
+		request->host.max_map_count = 0;
+	add_image(request, bundle);
 	return 0;
 }
 
@@ -117,81 +167,114 @@ static int add_mount(struct request *request, struct shm_mount *shm, const struc
 	return 0;
 }
 
-/* Plans from the config alone, so that a container which is left alone costs no more than that. */
-static int plan_from_config(const struct bundle *bundle, const struct user_settings *stated,
-                            const struct policy *policy, struct decision *decision,
-                            struct error *err)
+/* A container that is left alone costs no look at its mount, unless it is one of a pod's. */
+static bool needs_mount(const struct bundle *bundle, const struct request *request,
+                        const struct assessment *known)
+{
+	if (request->shm.owner != OWNER_ENGINE || bundle->is_guest)
+		return false;
+	if (known->exemption == EXEMPT_NO_SIGN || known->exemption == EXEMPT_OPTED_OUT)
+		return oci_is_pod_member(bundle->config) && oci_shm_bind_source(bundle->config) &&
+		       known->settings.of[SETTING_APPLY] != APPLY_NONE;
+	return !known->exemption &&
+	       (!request->shm.chosen || is_running(bundle) || oci_shm_bind_source(bundle->config));
+}
+
+/* Gathers the facts that need no lock, and tells a worker's parent what a fault would now mean. */
+static int begin(const struct bundle *bundle, const struct user_settings *stated,
+                 const struct policy *policy, struct decision *decision, struct assessment *known,
+                 struct error *err)
 {
 	if (gather_facts(&decision->request, bundle, stated, policy, err) < 0)
 		return -1;
-	decision->plan = plan_make(&decision->request, policy);
-	decision->planned = true;
+	*known = assess(&decision->request, policy);
+	decision->is_assessed = true;
+	decision->fails_on_error = known->fail_on_error;
 	worker_tell(decision, policy);
 	return 0;
-}
-
-/* A config tells nothing of a bind's size, and is out of date once the container runs. */
-static bool needs_mount(const struct bundle *bundle, const struct decision *decision)
-{
-	return decision->plan.applies && decision->request.shm.owner == OWNER_ENGINE &&
-	       (decision->plan.shm.action >= ACTION_SET || is_running(bundle) ||
-	        oci_shm_bind_source(bundle->config));
 }
 
 int resize_plan(const struct bundle *bundle, const struct user_settings *stated,
                 const struct policy *policy, struct decision *decision, struct error *err)
 {
 	cleanup_shm struct shm_mount shm = SHM_MOUNT_NONE;
+	struct assessment known;
 
-	if (plan_from_config(bundle, stated, policy, decision, err) < 0)
+	if (begin(bundle, stated, policy, decision, &known, err) < 0)
 		return -1;
-	if (needs_mount(bundle, decision) &&
-	    add_mount(&decision->request, &shm, bundle, SHM_TO_READ, DROP_ERROR) == 0)
-		decision->plan = plan_make(&decision->request, policy);
+	if (needs_mount(bundle, &decision->request, &known))
+		add_mount(&decision->request, &shm, bundle, SHM_TO_READ, DROP_ERROR);
+	decision->plan = plan_make(&decision->request, policy);
+	decision->planned = true;
 	return 0;
 }
 
-static int grow(struct shm_mount *shm, struct decision *decision, struct error *err)
+static int set_size(struct shm_mount *shm, struct decision *decision, struct error *err)
 {
 	struct shm_plan *plan = &decision->plan.shm;
 	const struct decision_subject *about = &decision->about;
+	const bool shrinks = plan->size < shm->size;
 	char name[sizeof(shm->grown_for)];
 
 	TEXT_SET(name, *about->name ? "%s" : "%.12s",
 	         *about->name ? about->name : about->container);
-	if (plan->action != ACTION_SET || shm_grow(shm, plan->size, name, err) == 0)
+	if (plan->action != ACTION_SET || shm_resize(shm, plan->size, name, err) == 0)
 		return 0;
-	TEXT_SET(plan->reason, "it could not be grown to %s", size_show(plan->size).text);
+	TEXT_SET(plan->reason, "it could not be %s to %s", shrinks ? "lowered" : "grown",
+	         size_show(plan->size).text);
 	plan->action = ACTION_KEEP;
 	plan->is_enlarged = shm->grown_by_shmrun;
 	plan->size = shm->size;
-	return -1;
+	/* Its use may have grown meanwhile, and the room that it keeps is no fault. */
+	return shrinks ? 0 : -1;
 }
 
 int resize_apply(const struct bundle *bundle, const struct user_settings *stated,
                  const struct policy *policy, struct decision *decision, struct error *err)
 {
 	cleanup_shm struct shm_mount shm = SHM_MOUNT_NONE;
+	struct request *request = &decision->request;
+	struct assessment known;
 
-	if (plan_from_config(bundle, stated, policy, decision, err) < 0)
+	if (begin(bundle, stated, policy, decision, &known, err) < 0)
 		return -1;
-	if (!needs_mount(bundle, decision))
-		return 0;
-	if (add_mount(&decision->request, &shm, bundle,
-	              decision->plan.audit ? SHM_TO_READ : SHM_TO_GROW, err) == 0) {
-		decision->plan = plan_make(&decision->request, policy);
-		if (bundle->is_new && *shm.host_path && *decision->about.name &&
-		    !decision->plan.audit)
-			leftovers_handle(&shm, bundle->may_remove, decision);
-		return grow(&shm, decision, err);
+
+	const bool has_mount = needs_mount(bundle, request, &known);
+	int result = has_mount ? add_mount(request, &shm, bundle,
+	                                   known.audit ? SHM_TO_READ : SHM_TO_GROW, err)
+	                       : 0;
+	const bool is_pods = has_mount && result == 0 && !known.audit && !request->shm.chosen &&
+	                     *shm.host_path && oci_is_pod_member(bundle->config);
+	struct pod_visit visit = { .shm = &shm, .leftovers = known.leftovers };
+
+	if (is_pods) {
+		struct cgroup cgroup = find_cgroup(bundle, request);
+
+		visit.cgroup = cgroup_of_pod(&cgroup);
+		pod_visit_begin(&visit, bundle, decision);
 	}
-	/* The mount was wanted only for the log. */
-	if (decision->plan.shm.action != ACTION_SET && !is_running(bundle)) {
-		error_drop(err);
+	decision->plan = plan_make(request, policy);
+	decision->planned = true;
+	/* Otherwise the mount was wanted only for the log and the pod's record. */
+	if (result < 0 && decision->plan.shm.action != ACTION_SET && !is_running(bundle))
 		return 0;
+	if (result < 0) {
+		plan_leave_shm(&decision->plan, OWNER_NONE, "not confirmed as the engine's own");
+		return -1;
 	}
-	shm_state_set_owner(&decision->request.shm, OWNER_NONE,
-	                    "not confirmed as the engine's own");
-	decision->plan = plan_make(&decision->request, policy);
-	return -1;
+	result = set_size(&shm, decision, err);
+	if (is_pods)
+		pod_visit_end(&visit, decision);
+	return result;
+}
+
+void resize_note_end(const struct bundle *bundle)
+{
+	cleanup_shm struct shm_mount shm = SHM_MOUNT_NONE;
+	const char *source = oci_shm_bind_source(bundle->config);
+
+	if (source && oci_shm_state(bundle->config, bundle->id).owner == OWNER_ENGINE &&
+	    open_mount(&shm, bundle, DROP_ERROR) == 0 &&
+	    lock_mount(&shm, bundle, SHM_TO_READ, DROP_ERROR) == 0)
+		pod_note_end(&shm, bundle->id);
 }

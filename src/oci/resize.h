@@ -14,8 +14,11 @@ int resize_plan(const struct bundle *bundle, const struct user_settings *stated,
                 const struct policy *policy, struct decision *decision, struct error *err);
 
 /*
- * Plans, then grows the mount for the container that the decision names. The request keeps the
+ * Plans, then resizes the mount for the container that the decision names. The request keeps the
  * size that the mount had. After a failure, decision->planned says whether there is a plan.
  */
 int resize_apply(const struct bundle *bundle, const struct user_settings *stated,
                  const struct policy *policy, struct decision *decision, struct error *err);
+
+/* Notes that a pod's container has ended, so that its size no longer counts for the pod. */
+void resize_note_end(const struct bundle *bundle);

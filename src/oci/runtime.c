@@ -40,6 +40,22 @@ static void list_hook_args(const char *policy_path, struct strv *args, struct de
 		strv_add_all(args, (char *[]){ "--policy", (char *)policy_path, NULL });
 }
 
+static bool needs_hook(const struct json *config, const struct decision *decision)
+{
+	const struct request *request = &decision->request;
+	const struct plan *plan = &decision->plan;
+
+	/* By the time that a hook runs, the container's slice has started and shows its limit. */
+	if (!oci_shm_bind_source(config))
+		return plan->shm.action == ACTION_SET && request->limit_is_unread &&
+		       shm_kernel_is_recent();
+	/* A pod's size can also fall, or be held down by a container that has opted out. */
+	return plan->shm.action == ACTION_SET ||
+	       (oci_is_pod_member(config) && request->shm.owner == OWNER_ENGINE &&
+	        !request->shm.chosen &&
+	        (plan->applies || request->disabled || !shm_size_is_default(request->shm.size)));
+}
+
 static int write_json(const char *path, const struct json *json, struct error *err)
 {
 	cleanup_free char *text = json_format(json, JSON_ONE_LINE);
@@ -55,7 +71,8 @@ static int edit_bundle(const struct runtime_setup *setup, const struct policy *p
 	const char *name = call->config ? call->config : "config.json";
 	const char *directory = call->bundle ? call->bundle : ".";
 	cleanup_free char *path = text_new("%s/%s", *name == '/' ? "" : directory, name);
-	cleanup_bundle struct bundle bundle = { .vendor_runtime = setup->vendor_runtime };
+	cleanup_bundle struct bundle bundle = { .vendor_runtime = setup->vendor_runtime,
+		                                .sets_variables = true };
 	cleanup_strv struct strv hook_args = { 0 };
 
 	TEXT_SET(bundle.id, "%s", call->id);
@@ -68,20 +85,17 @@ static int edit_bundle(const struct runtime_setup *setup, const struct policy *p
 	if (policy_usable(policy, err) < 0 ||
 	    resize_plan(&bundle, &NO_USER_SETTINGS, policy, decision, err) < 0)
 		return -1;
-	if (!decision->plan.applies || decision->plan.audit)
+	if (decision->plan.audit)
 		return 0;
 	limits_raise_map_count(&decision->plan, &decision->not_applied);
-	/* By the time that a hook runs, the container's slice has started and shows its limit. */
-	if (decision->plan.shm.action == ACTION_SET &&
-	    (oci_shm_bind_source(bundle.config) ||
-	     (decision->request.limit_is_unread && shm_kernel_is_recent())))
+	if (needs_hook(bundle.config, decision))
 		list_hook_args(policy_path, &hook_args, decision);
 	if (oci_edit_config(bundle.config, &decision->plan, &hook_args) &&
 	    write_json(path, bundle.config, err) < 0)
 		return -1;
 	if (hook_args.count)
 		TEXT_APPEND(decision->plan.shm.reason, "; left to the hook");
-	if (!decision->plan.shm_only)
+	if ((decision->plan.applies && !decision->plan.shm_only) || decision->plan.joblib.action)
 		remember(call, path, decision);
 	return 0;
 }

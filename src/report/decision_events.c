@@ -18,9 +18,21 @@ static bool sets(const struct json *entry, const char *action)
 	return text_equal(json_text_at(entry, action), "set");
 }
 
-static bool would_set(const struct json *entry, const char *action)
+static bool would_change(const struct json *entry)
 {
-	return text_equal(json_text_at(entry, action), "would_set");
+	json_foreach(part, entry)
+		if (text_equal(json_text_at(part, "action"), "would_set"))
+			return true;
+	return false;
+}
+
+/* Whether nothing shows that it is an ML job, so that at most shm_others was meant for it. */
+static bool is_ordinary(const struct json *entry)
+{
+	if (text_equal(json_text_at(entry, "evidence"), evidence_names[EVIDENCE_FRAMEWORK]))
+		return false;
+	return json_true(json_get(entry, "shm_only")) ||
+	       log_entry_exemption(entry) == EXEMPT_NO_SIGN;
 }
 
 static void warn(const struct node *node, const struct pod_ref *ref, const struct json *entry,
@@ -34,12 +46,13 @@ static void warn(const struct node *node, const struct pod_ref *ref, const struc
 	bool is_audit = text_equal(json_text_at(entry, "mode"), "audit");
 
 	/* A container that is no ML job hears only of its own mistakes and troubles. */
-	if (!json_string(text) || (kind == NOTE_SHM && json_true(json_get(entry, "shm_only"))))
+	if (!json_string(text) || (kind == NOTE_SHM && is_ordinary(entry)))
 		return;
 
-	struct event event =
-		event_warning(ref, kind < NOTE_SHM ? reasons[kind] : "NotApplied",
-	                      kind == NOTE_LEFTOVERS ? "" : text->text, time_of(entry));
+	struct event event = event_warning(
+		ref, kind < NOTE_SHM ? reasons[kind] : "NotApplied",
+		kind == NOTE_LEFTOVERS && !json_get(entry, "removed") ? "" : text->text,
+		time_of(entry));
 
 	TEXT_SET(event.message, "%s%s",
 	         is_audit && kind != NOTE_BAD_HINT ? "audit; this would hold: " : "", text->text);
@@ -50,18 +63,20 @@ static void post(const struct node *node, const struct pod_ref *ref, const struc
 {
 	const struct json *warnings = json_get(entry, "warnings");
 	bool is_own = text_equal(json_text_at(entry, "shm.owner"), "engine");
-	bool would = would_set(entry, is_own ? "shm.action" : "nofile.action");
+	bool would = would_change(entry);
 	uint64_t size = 0;
 
 	json_count(json_path(entry, "shm.size_bytes"), &size);
 
-	/* A pod's containers share their /dev/shm, so it is told of each size once. */
-	cleanup_free char *key = text_new("%s%s", would ? "would " : "", count_show(size).text);
+	/* A pod's containers share their /dev/shm, so outside an audit it is told of each size
+	 * once. */
+	cleanup_free char *key = text_new("%s%s%s", would ? ref->container : "",
+	                                  would ? " would " : "", count_show(size).text);
 	struct event sized = event_new(ref, "Sized", key, time_of(entry));
 
 	TEXT_SET(sized.message, "%s", json_text_at(entry, "summary"));
-	if ((would || sets(entry, "shm.action") || (sets(entry, "nofile.action") && !is_own)) &&
-	    !json_true(json_get(entry, "shm_only")))
+	if (would || (!is_ordinary(entry) &&
+	              (sets(entry, "shm.action") || (sets(entry, "nofile.action") && !is_own))))
 		node->post(&sized);
 	json_foreach(warning, warnings)
 		warn(node, ref, entry, log_entry_kind(entry, warnings, warning), warning);
@@ -74,7 +89,7 @@ static void count(struct node *node, const struct json *entry)
 {
 	if (sets(entry, "shm.action") || sets(entry, "nofile.action"))
 		node->counters.sized++;
-	else if (would_set(entry, "shm.action") || would_set(entry, "nofile.action"))
+	else if (would_change(entry))
 		node->counters.would_size++;
 	else
 		node->counters.left_alone++;

@@ -18,8 +18,8 @@ bool decision_fails_on_error(const struct decision *decision, const struct polic
 {
 	const struct decision_subject *about = &decision->about;
 
-	if (decision->planned)
-		return decision->plan.fail_on_error;
+	if (decision->is_assessed)
+		return decision->fails_on_error;
 	return policy_fails_on_error(policy, about->is_described ? about->namespace : NULL);
 }
 

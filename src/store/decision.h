@@ -16,6 +16,7 @@ struct decision {
 	struct request request;
 	struct plan plan;
 	bool planned;
+	bool is_assessed, fails_on_error; /* its rule is known, and says so */
 	char removed[512];        /* the names of the leftovers that were, as far as they fit */
 	struct notes not_applied; /* parts of the plan that did not take effect, each with why */
 };

@@ -1,7 +1,10 @@
 #include "sys/cgroup.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "sys/file.h"
 #include "util/size.h"
@@ -189,12 +192,123 @@ uint64_t cgroup_lowest_limit(const struct cgroup *cgroup)
 	return lowest_of(cgroup, layouts[cgroup->is_v2].limit, NULL);
 }
 
-uint64_t cgroup_room(const struct cgroup *cgroup)
+/* An engine puts an id in the name of a cgroup for one pod or task. People name the shared ones. */
+static bool has_long_id(const char *name)
 {
-	uint64_t high = cgroup->is_v2 ? lowest_of(cgroup, "memory.high", NULL) : UNLIMITED,
-		 limit = cgroup_lowest_limit(cgroup);
+	for (; *name; name++)
+		if (strspn(name, "0123456789abcdef-_") >= 32)
+			return true;
+	return false;
+}
 
-	return MIN(high, limit);
+static bool holds_one_job(const char *path)
+{
+	const char *name = text_basename(path);
+
+	return is_pods(path) || has_long_id(name) ||
+	       (text_ends_with(name, ".service") && !text_after(name, "user@"));
+}
+
+/* Returns false if there is no such cgroup, or it has no memory controller. */
+static bool read_room(const char *directory, bool is_v2, uint64_t *room)
+{
+	cleanup_free char *text = read_in(directory, layouts[is_v2].limit);
+	uint64_t high;
+
+	if (!text || !count_parse(text_trim(text), room) || *room >= LIMIT_MOST)
+		*room = UNLIMITED;
+	if (is_v2 && read_count(directory, "memory.high", &high))
+		*room = MIN(*room, high);
+	return text || *room != UNLIMITED;
+}
+
+struct cgroup_room cgroup_room(const struct cgroup *cgroup)
+{
+	cleanup_free char *directory = must(strdup(cgroup->path));
+	struct cgroup_room room = { UNLIMITED, UNLIMITED, 0, { "" } };
+	bool is_shared = false;
+	uint64_t limit;
+
+	for (bool more = *directory; more; more = go_up(directory, cgroup->root_length)) {
+		const char *name = directory + cgroup->root_length;
+
+		if (!read_room(directory, cgroup->is_v2, &limit))
+			continue;
+		if (!cgroup->is_own || !text_equal(directory, cgroup->path))
+			is_shared = is_shared || !holds_one_job(name);
+		if (!is_shared) {
+			room.own = MIN(room.own, limit);
+		} else if (limit < room.shared) {
+			cleanup_free char *statistics = read_in(directory, "memory.stat");
+
+			room.shared = limit;
+			room.holder = cgroup_holder(name);
+			find_count(statistics, layouts[cgroup->is_v2].shmem, &room.shmem);
+		}
+	}
+	return room;
+}
+
+struct cgroup cgroup_of_pod(const struct cgroup *cgroup)
+{
+	struct cgroup pod = *cgroup;
+
+	while (*pod.path && !is_pods(pod.path))
+		if (!go_up(pod.path, pod.root_length))
+			*pod.path = '\0';
+	pod.is_own = false;
+	return pod;
+}
+
+uint64_t cgroup_pod_oom_kills(const struct cgroup *pod)
+{
+	cleanup_free char *events =
+		*pod->path && pod->is_v2 ? read_in(pod->path, "memory.events") : NULL;
+	uint64_t count = 0;
+
+	if (*pod->path && !pod->is_v2)
+		cgroup_host_oom_kills(&count);
+	find_count(events, "oom_kill", &count);
+	return count;
+}
+
+bool cgroup_pod_reached(const struct cgroup *pod, uint64_t limit)
+{
+	uint64_t peak;
+
+	return pod->is_v2 ||
+	       (*pod->path && limit && read_count(pod->path, "memory.max_usage_in_bytes", &peak) &&
+	        peak >= limit - limit / 20);
+}
+
+/* Returns an entry of one of the kernel's tables of pages, or 0. */
+static uint64_t read_page_table(const char *path, uint64_t index)
+{
+	cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t entry;
+
+	return pread(fd, &entry, sizeof(entry), (off_t)(index * sizeof(entry))) == sizeof(entry)
+	               ? entry
+	               : 0;
+}
+
+bool cgroup_pod_inherited(const struct cgroup *pod, int fd)
+{
+	const uint64_t frame_mask = (UINT64_C(1) << 55) - 1;
+	const size_t page_size = (size_t)getpagesize();
+	off_t data = lseek(fd, 0, SEEK_DATA);
+	void *page = mmap(NULL, page_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, MAX(data, 0));
+	struct stat status;
+
+	if (page == MAP_FAILED)
+		return false;
+
+	uint64_t frame =
+		read_page_table("/proc/self/pagemap", (uintptr_t)page / page_size) & frame_mask;
+	uint64_t holder = frame ? read_page_table("/proc/kpagecgroup", frame) : 0;
+
+	munmap(page, page_size);
+	return stat(pod->path, &status) == 0 && holder == status.st_ino;
 }
 
 static uint64_t pids_refusals(const char *directory)

@@ -53,9 +53,32 @@ uint64_t cgroup_lowest_limit(const struct cgroup *cgroup);
 /* path is that of an ancestor of a container's cgroup. */
 struct cgroup_holder cgroup_holder(const char *path);
 
-/* As cgroup_lowest_limit, but a limit past which the kernel only stalls it (MemoryHigh) counts too.
+/* The lowest limits above a job, each UNLIMITED if there is none. MemoryHigh counts as one. */
+struct cgroup_room {
+	uint64_t own;    /* of the container, or of a pod or a service that holds it */
+	uint64_t shared; /* of a cgroup that holds other jobs too, such as a kubelet's */
+	uint64_t shmem;  /* what tmpfs and shared mappings use in that one */
+	struct cgroup_holder holder;
+};
+
+struct cgroup_room cgroup_room(const struct cgroup *cgroup);
+
+/* Returns the cgroup of the pod that this one is, or is in. Its path is empty if there is none. */
+struct cgroup cgroup_of_pod(const struct cgroup *cgroup);
+
+/*
+ * Returns a count that rises when a process of the pod is OOM-killed. Version 1 forgets a kill
+ * with its container, so there this is the whole host's count, and means little unless the pod
+ * has reached its limit.
  */
-uint64_t cgroup_room(const struct cgroup *cgroup);
+uint64_t cgroup_pod_oom_kills(const struct cgroup *pod);
+bool cgroup_pod_reached(const struct cgroup *pod, uint64_t limit);
+
+/*
+ * Whether the file's data was written by a container of the pod that has ended, at which the kernel
+ * passed its pages to the pod's own cgroup. False if that is unknown, as it is without root.
+ */
+bool cgroup_pod_inherited(const struct cgroup *pod, int fd);
 
 /* Returns false if the cgroup is gone, or has no memory controller. */
 bool cgroup_read_memory(const struct cgroup *cgroup, struct cgroup_memory *memory);

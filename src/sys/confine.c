@@ -7,10 +7,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* To resize a mount, raise a limit, reach into /proc/PID, and read a remapped user's bundle. */
+/*
+ * To resize a mount, raise a limit, reach into /proc/PID and read a remapped user's bundle; and to
+ * see whether another user's leftovers are in use, and remove them.
+ */
 #define KEPT_CAPABILITIES                                                                          \
 	(1U << CAP_SYS_ADMIN | 1U << CAP_SYS_RESOURCE | 1U << CAP_SYS_PTRACE |                     \
-	 1U << CAP_DAC_OVERRIDE)
+	 1U << CAP_DAC_OVERRIDE | 1U << CAP_LEASE | 1U << CAP_FOWNER)
 
 static int drop_capabilities(void)
 {

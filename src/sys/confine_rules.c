@@ -25,14 +25,14 @@ static const char allowed[] =
 	"openat open openat2 close read pread64 write writev lseek fcntl fcntl64 flock ftruncate "
 	"ftruncate64 getdents64 readlink readlinkat newfstatat fstatat64 statx stat lstat fstat statfs "
 	"statfs64 fstatfs fstatfs64 faccessat access mkdir mkdirat rename renameat renameat2 "
-	"fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo "
+	"unlinkat fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo "
 	"clock_gettime nanosleep clock_nanosleep poll ppoll restart_syscall rt_sigprocmask rt_sigreturn "
 	"sigaltstack exit_group sendto socketpair clone wait4 fspick fsconfig prlimit64 capget";
 
 static const char *const allowed_also[CONFINE_COUNT] = {
 	[CONFINE_HOOK] = "",
 	[CONFINE_ROOTLESS_HOOK] = "setns",
-	[CONFINE_PLUGIN] = "connect getsockopt time unlinkat",
+	[CONFINE_PLUGIN] = "connect getsockopt time",
 };
 
 /* Each is allowed only with this value in the masked bits of one argument. */

@@ -1,10 +1,11 @@
 #include "sys/facts.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "core/plan.h"
 #include "sys/host.h"
 #include "sys/process.h"
+#include "util/text.h"
 
 void facts_begin(struct request *request, const struct user_settings *stated)
 {
@@ -32,29 +33,41 @@ void facts_add_host(struct request *request, const struct user_settings *stated)
 		host->memory = stated->host_memory;
 }
 
-void facts_add_cgroup(struct request *request, const struct cgroup *cgroup)
+/* The kernel rounds a container's own limit down to a page, which must not make it seem another. */
+static bool is_lower(uint64_t limit, uint64_t known)
 {
-	uint64_t limit = cgroup_room(cgroup);
-
-	/* The kernel rounds the container's own limit down to a page. */
-	if (limit == UNLIMITED ||
-	    (request->memory_limit && limit + (uint64_t)getpagesize() > request->memory_limit))
-		return;
-	request->memory_limit = limit;
-	request->limit_is_parents = true;
+	return limit != UNLIMITED && (!known || limit + (uint64_t)getpagesize() <= known);
 }
 
-void facts_finish(struct request *request, const struct user_settings *stated,
-                  const struct policy *policy)
+void facts_add_cgroup(struct request *request, const struct cgroup *cgroup)
+{
+	struct cgroup_room room = cgroup_room(cgroup);
+	struct host *host = &request->host;
+
+	if (is_lower(room.own, request->memory_limit)) {
+		request->memory_limit = room.own;
+		request->limit_is_parents = true;
+	}
+	if (!is_lower(room.shared, request->memory_limit) || !is_lower(room.shared, host->memory))
+		return;
+
+	/* Shared memory elsewhere counts as far as it does not fit in the RAM beyond the limit. */
+	uint64_t beyond = host->memory - MIN(host->memory, room.shared);
+
+	host->shared = MAX(room.shmem, host->shared - MIN(host->shared, beyond));
+	host->memory = room.shared;
+	TEXT_SET(host->memory_holder, "%s", room.holder.name);
+}
+
+void facts_finish(struct request *request, const struct user_settings *stated)
 {
 	if (stated->host_gpus_given)
 		request->host.gpus = stated->host_gpus;
-	else if (!request->host.remote && plan_needs_host_gpus(request, policy))
+	else if (!request->host.remote)
 		request->host.gpus = host_gpu_count();
 	if (request->privileged && !request->host.remote && host_has_rdma())
 		request->rdma = true;
-	if (request->host.remote || (!*request->cgroup && !request->rootless) ||
-	    !plan_applies(request, policy))
+	if (request->host.remote || (!*request->cgroup && !request->rootless))
 		return;
 
 	struct cgroup cgroup = cgroup_named(

@@ -1,7 +1,6 @@
 /* Completes a request with facts from this machine. */
 #pragma once
 
-#include "core/policy.h"
 #include "core/request.h"
 #include "sys/cgroup.h"
 
@@ -23,9 +22,8 @@ void facts_begin(struct request *request, const struct user_settings *stated);
 /* Adds the host's facts, except those of a remote daemon. What is stated holds for either. */
 void facts_add_host(struct request *request, const struct user_settings *stated);
 
-/* Lowers the request's memory limit to that of this cgroup or its ancestors, if theirs is lower. */
+/* Lowers the memory limit, and the host's memory, to the limits in and above this cgroup. */
 void facts_add_cgroup(struct request *request, const struct cgroup *cgroup);
 
-/* Adds the facts that take time, if the plan needs them. The request must be otherwise complete. */
-void facts_finish(struct request *request, const struct user_settings *stated,
-                  const struct policy *policy);
+/* Adds the facts that depend on the rest of the request. Call it last. */
+void facts_finish(struct request *request, const struct user_settings *stated);

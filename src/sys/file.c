@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/file.h> /* NOLINT(readability-duplicate-include): the C library's, for flock */
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include "util/size.h"
@@ -70,6 +72,19 @@ int file_open_regular(const char *path, struct error *err)
 		return fd;
 	close(fd);
 	return error_set(err, 0, "%s: not a regular file", path);
+}
+
+int file_open_inside(int root, const char *path, int flags)
+{
+	struct open_how how = { .flags = (unsigned)flags | O_DIRECTORY | O_CLOEXEC,
+		                .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	long fd = -1;
+
+	/* EAGAIN means that some rename or mount happened meanwhile, anywhere on the host. */
+	errno = EAGAIN;
+	for (int tries = 0; fd < 0 && errno == EAGAIN && tries < 16; tries++)
+		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return (int)fd;
 }
 
 char *file_read(const char *path, size_t most, size_t *length, struct error *err)

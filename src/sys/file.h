@@ -18,6 +18,9 @@ struct strv file_glob(const char *format, ...) __attribute__((format(printf, 1, 
 /* Opens a regular file for reading. Anything else, such as a FIFO, is refused without waiting. */
 int file_open_regular(const char *path, struct error *err);
 
+/* Opens a directory as if root were "/", so that no link in an image leads out of it. */
+int file_open_inside(int root, const char *path, int flags);
+
 /* Returns a tree that the caller frees, or NULL. */
 struct json *file_read_json(const char *path, struct error *err);
 

@@ -197,7 +197,7 @@ void process_visit_all(process_visitor *visit, void *context)
 	closedir(proc);
 }
 
-double process_start_time(pid_t pid)
+uint64_t process_birth(pid_t pid)
 {
 	cleanup_free char *stat = process_read(pid, "stat");
 	const char *name_end = stat ? strrchr(stat, ')') : NULL;
@@ -205,8 +205,17 @@ double process_start_time(pid_t pid)
 	uint64_t ticks;
 
 	strv_split(&fields, name_end ? name_end + 1 : "", " ");
-	if (fields.count <= START_TIME_FIELD ||
-	    !count_parse(fields.items[START_TIME_FIELD], &ticks))
+	return fields.count > START_TIME_FIELD &&
+	                       count_parse(fields.items[START_TIME_FIELD], &ticks)
+	               ? ticks
+	               : 0;
+}
+
+double process_start_time(pid_t pid)
+{
+	uint64_t ticks = process_birth(pid);
+
+	if (!ticks)
 		return 0;
 
 	/* In this order, a pause between the two readings makes the result later, never earlier. */

@@ -58,3 +58,6 @@ typedef bool process_visitor(pid_t pid, void *context);
 
 /* Visits every process, lowest pid first. */
 void process_visit_all(process_visitor *visit, void *context);
+
+/* Returns a number that tells it from a later process with its pid; or 0 if it has ended. */
+uint64_t process_birth(pid_t pid);

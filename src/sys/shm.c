@@ -3,30 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "sys/file.h"
 #include "sys/host.h"
 #include "sys/mounts.h"
 #include "sys/process.h"
 #include "util/text.h"
-
-/* Opens a directory as if root were "/", so that no link in an image leads out of it. */
-static int open_inside(int root, const char *path)
-{
-	struct open_how how = { .flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
-		                .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	long fd = -1;
-
-	/* EAGAIN means that some rename or mount happened meanwhile, anywhere on the host. */
-	errno = EAGAIN;
-	for (int tries = 0; fd < 0 && errno == EAGAIN && tries < 16; tries++)
-		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
-	return (int)fd;
-}
 
 bool shm_kernel_is_recent(void)
 {
@@ -37,10 +23,11 @@ bool shm_kernel_is_recent(void)
 static int open_in_process(struct shm_mount *shm, pid_t pid, const char *rootfs, struct error *err)
 {
 	cleanup_close int process_root = process_open(pid, "root", O_PATH | O_DIRECTORY);
-	cleanup_close int root = process_root < 0 ? -1 : open_inside(process_root, rootfs);
+	cleanup_close int root =
+		process_root < 0 ? -1 : file_open_inside(process_root, rootfs, O_PATH);
 
 	shm->pid = pid;
-	shm->fd = root < 0 ? -1 : open_inside(root, "dev/shm");
+	shm->fd = root < 0 ? -1 : file_open_inside(root, "dev/shm", O_RDONLY);
 	if (shm->fd < 0 && errno == ENOSYS)
 		return error_set(
 			err, 0,

@@ -11,7 +11,8 @@ struct shm_mount {
 	char host_path[PATH_MAX]; /* where the engine mounted it on the host, or empty */
 
 	/* Set by shm_measure. */
-	uint64_t size;        /* UNLIMITED for size=0 */
+	uint64_t size; /* UNLIMITED for size=0 */
+	uint64_t used;
 	bool grown_by_shmrun; /* the present size is one that shmrun set */
 	char grown_for[64];   /* the container that it was set for, or empty */
 };
@@ -60,7 +61,7 @@ int shm_lock(struct shm_mount *shm, const char *beside, enum shm_intent intent, 
 int shm_measure(struct shm_mount *shm, struct error *err);
 
 /*
- * Sets a size larger than the measured one, for the named container, and keeps every other option.
+ * Sets the size for the named container, and keeps every other option. It fails below the use.
  * The caller stays in its own namespaces, also for a rootless container.
  */
-int shm_grow(struct shm_mount *shm, uint64_t size, const char *container, struct error *err);
+int shm_resize(struct shm_mount *shm, uint64_t size, const char *container, struct error *err);

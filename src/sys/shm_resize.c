@@ -75,6 +75,7 @@ int shm_measure(struct shm_mount *shm, struct error *err)
 		return error_set(err, errno, "cannot examine /dev/shm");
 	shm->size = filesystem.f_blocks ? filesystem.f_blocks * (uint64_t)filesystem.f_bsize
 	                                : UNLIMITED;
+	shm->used = (filesystem.f_blocks - filesystem.f_bfree) * (uint64_t)filesystem.f_bsize;
 	read_mark(shm->fd, "size", marked.text, sizeof(marked.text));
 	shm->grown_by_shmrun = text_equal(marked.text, count_show(shm->size).text) ||
 	                       (fstat(shm->lock_fd, &lock) == 0 &&
@@ -144,10 +145,8 @@ static int reconfigure_inside(const struct shm_mount *shm, const char *size, str
 	return status ? error_set(err, WEXITSTATUS(status), "cannot resize /dev/shm") : 0;
 }
 
-int shm_grow(struct shm_mount *shm, uint64_t size, const char *container, struct error *err)
+int shm_resize(struct shm_mount *shm, uint64_t size, const char *container, struct error *err)
 {
-	if (size <= shm->size)
-		return 0;
 	size = size_round_up(size, (uint64_t)getpagesize());
 
 	struct size_text digits = count_show(size);

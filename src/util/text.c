@@ -171,6 +171,16 @@ const char *text_basename(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+char *text_unquote(char *text)
+{
+	size_t length = strlen(text);
+
+	if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
+		return text;
+	text[length - 1] = '\0';
+	return text_trim(text + 1);
+}
+
 char *text_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -50,6 +50,9 @@ const char *text_basename(const char *path);
 /* Cuts white space from both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 
+/* Likewise cuts a pair of quotes, if it has one, and the white space inside them. */
+char *text_unquote(char *text);
+
 /* Finds the known name that a misspelt one is closest to: offer each in turn, then read best. */
 struct suggestion {
 	const char *typed;

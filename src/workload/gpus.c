@@ -221,11 +221,11 @@ void gpus_count(const struct spec *spec, struct hints *hints)
 	}
 }
 
-void gpus_count_usable(const struct spec *spec, bool privileged, struct further_evidence *further)
+void gpus_count_usable(const struct spec *spec, bool privileged, struct usable_gpus *usable)
 {
 	/* TPUs from v5 on; but network cards and others are passed in this way too. */
 	static const struct vendor vfio = { "/dev/vfio/[0-9]*", "", NULL, "", "", "" };
-	struct input *found = &further->gpus;
+	struct input *found = &usable->gpus;
 	const struct vendor *vendor =
 		spec->lists_every_device ? vendors : vendors + ARRAY_SIZE(vendors);
 
@@ -235,7 +235,7 @@ void gpus_count_usable(const struct spec *spec, bool privileged, struct further_
 		vendor = &vfio;
 	*found = count_devices(spec, vendor, true);
 	/* A command line lists no nodes, but its container will get all of the host's. */
-	further->attached_gpus =
+	usable->attached =
 		privileged || (found->value && spec->lists_every_device) ? EVERY_GPU : found->value;
 	if (!found->value)
 		TEXT_SET(found->source, "none named, but --privileged can use all");

@@ -94,15 +94,12 @@ static bool has_variable(const struct spec *spec, const char *globs, char *sign)
 	return false;
 }
 
-static void find_further_sign(const struct spec *spec, const char *image, char *sign)
+static bool command_names_framework(const struct spec *spec)
 {
-	if (has_word(image, IN_NAME, framework_words))
-		text_format(sign, SIGN_SIZE, "its image's name");
-	for (size_t i = 0; !*sign && i < spec->args.count && i < ARGUMENTS_MOST; i++)
+	for (size_t i = 0; i < spec->args.count && i < ARGUMENTS_MOST; i++)
 		if (has_word(spec->args.items[i], IN_COMMAND, framework_words))
-			text_format(sign, SIGN_SIZE, "a framework that its command names");
-	if (!*sign)
-		has_variable(spec, base_variables, sign);
+			return true;
+	return false;
 }
 
 void signs_find(const struct spec *spec, struct request *request)
@@ -112,13 +109,17 @@ void signs_find(const struct spec *spec, struct request *request)
 	request->service = is_service(spec);
 	if (request->service)
 		return;
-	if (has_word(image, IN_NAME, ml_words))
+	if (has_word(image, IN_NAME, ml_words) || has_word(image, IN_NAME, framework_words))
 		TEXT_SET(request->ml_sign, "its image's name");
 	else if (spec->rdma && !spec->lists_every_device)
 		TEXT_SET(request->ml_sign, "its RDMA devices");
 	else if (spec->args.count && text_matches(text_basename(spec->args.items[0]),
 	                                          "jupyter* start-notebook* start-singleuser*"))
 		TEXT_SET(request->ml_sign, "its command");
-	else if (!has_variable(spec, ml_variables, request->ml_sign))
-		find_further_sign(spec, image, request->further.ml_sign);
+	else if (has_variable(spec, ml_variables, request->ml_sign))
+		return;
+	else if (command_names_framework(spec))
+		TEXT_SET(request->ml_sign, "a framework that its command names");
+	else
+		has_variable(spec, base_variables, request->ml_sign);
 }

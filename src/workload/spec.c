@@ -13,6 +13,45 @@ void spec_free(struct spec *spec)
 	strv_free(&spec->devices);
 	strv_free(&spec->gpu_requests);
 	strv_free(&spec->mount_targets);
+	strv_free(&spec->diskless_targets);
+}
+
+void spec_add_mount(struct spec *spec, const char *source, const char *target, bool is_disk)
+{
+	spec_note_source(spec, source);
+	strv_add(&spec->mount_targets, target);
+	if (!is_disk)
+		strv_add(&spec->diskless_targets, target);
+}
+
+/* Returns the length of the deepest target that holds path, or 0 if none does. */
+static size_t deepest_mount(const struct strv *targets, const char *path)
+{
+	size_t deepest = 0;
+
+	strv_foreach(target, targets) {
+		size_t length = strlen(target) - text_ends_with(target, "/");
+
+		if (length > deepest && strncmp(path, target, length) == 0 &&
+		    (!path[length] || path[length] == '/'))
+			deepest = length;
+	}
+	return deepest;
+}
+
+void spec_read_joblib(const struct spec *spec, struct joblib_state *joblib)
+{
+	const char *named = strv_value(&spec->env, "TMPDIR");
+	const char *folder = named && *named ? named : "/tmp";
+	size_t mount = deepest_mount(&spec->mount_targets, folder);
+	bool is_disk = mount ? deepest_mount(&spec->diskless_targets, folder) < mount
+	                     : !spec->readonly_root;
+
+	joblib->is_set = strv_value(&spec->env, JOBLIB_VARIABLE);
+	TEXT_SET(joblib->folder, "%s", folder);
+	if (!is_disk || *folder != '/' || text_after(folder, "/dev/") ||
+	    !text_equal(joblib->folder, folder))
+		*joblib->folder = '\0';
 }
 
 void spec_note_source(struct spec *spec, const char *source)
@@ -42,18 +81,14 @@ static void note_misspelling(struct request *request, const char *key, const cha
 /* Only an annotation can ask: a variable may come from the image. */
 static void read_leftovers(struct request *request, const char *key, const char *value)
 {
-	char word[64];
 	struct error err;
-
-	TEXT_SET(word, "%s", value);
-
-	int choice = choice_parse(text_trim(word), LEFTOVERS_CHOICES, &err);
+	int choice = choice_parse(value, LEFTOVERS_CHOICES, &err);
 
 	request->states_leftovers = true;
 	request->leftovers = choice < 0 ? LEFTOVERS_KEEP : (enum leftovers)choice;
 	if (choice < 0)
-		notes_add(&request->notes, NOTE_BAD_HINT, "%s: \"%s\" %s, so it counts as keep",
-		          key, word, err.message);
+		notes_add(&request->notes, NOTE_BAD_HINT, "%s: \"%.60s\" %s, so it counts as keep",
+		          key, value, err.message);
 }
 
 static int read_hints(const struct strv *list, const char *prefix, enum origin origin,
@@ -65,8 +100,11 @@ static int read_hints(const struct strv *list, const char *prefix, enum origin o
 		if (!text_after(item, prefix) || !strchr(item, '='))
 			continue;
 
-		cleanup_free char *key = must(strndup(item, strcspn(item, "=")));
-		const char *name = key + strlen(prefix), *value = item + strlen(key) + 1;
+		cleanup_free char *copy = must(strdup(item));
+		char *rest = copy;
+		const char *key = strsep(&rest, "="), *name = key + strlen(prefix);
+		/* Docker keeps the quotes of a line in an env file. */
+		const char *value = text_unquote(text_trim(rest));
 		enum hint hint = hint_find(name);
 		struct error complaint;
 
@@ -120,7 +158,8 @@ int spec_read(struct spec *spec, struct request *request, struct error *err)
 	profile_from_image(request);
 	signs_find(spec, request);
 	if (!request->service)
-		gpus_count_usable(spec, request->privileged, &request->further);
+		gpus_count_usable(spec, request->privileged, &request->usable);
+	spec_read_joblib(spec, &request->joblib);
 	request->rdma = spec->rdma;
 	return result;
 }

@@ -11,6 +11,8 @@ struct spec {
 	struct strv devices;          /* paths on the host, or CDI names */
 	struct strv gpu_requests;     /* each as the value of Docker's --gpus */
 	struct strv mount_targets;
+	struct strv diskless_targets; /* those that are read-only or in memory */
+	bool readonly_root;
 	bool rdma;               /* it gets one of the host's RDMA devices */
 	bool lists_every_device; /* as a privileged container's config does */
 	bool vendor_runtime;     /* a GPU vendor's runtime or hook acts on its variables */
@@ -28,6 +30,12 @@ void spec_free(struct spec *spec);
  */
 int spec_read(struct spec *spec, struct request *request, struct error *err);
 
+/* is_disk is false if the mount is known to be read-only or a tmpfs. source may be NULL. */
+void spec_add_mount(struct spec *spec, const char *source, const char *target, bool is_disk);
+
+/* Finds where joblib's files go. spec_read does so too. */
+void spec_read_joblib(const struct spec *spec, struct joblib_state *joblib);
+
 /* Notes a device of the host's, a CDI name, or the source of a bind. source may be NULL. */
 void spec_note_source(struct spec *spec, const char *source);
 
@@ -38,7 +46,7 @@ bool spec_opts_out(const char *value);
 void gpus_count(const struct spec *spec, struct hints *hints);
 
 /* Counts the accelerators that a privileged container can use, and the groups that may be TPUs. */
-void gpus_count_usable(const struct spec *spec, bool privileged, struct further_evidence *further);
+void gpus_count_usable(const struct spec *spec, bool privileged, struct usable_gpus *usable);
 
 /* Whether a runtime's name or path is that of a GPU vendor's. */
 bool gpus_runtime_is_vendors(const char *runtime);

@@ -20,7 +20,7 @@ void launch_begin(const struct launch *launch, struct request *request, struct d
 /* Whether launch_plan has work: for a run or a create, and for a build that was given hints. */
 bool launch_is_sized(const struct command *command, const struct user_settings *stated);
 
-/* Makes the plan, and in argv the command that carries it out. Returns -1 for a bad hint. */
+/* Makes the plan, and the command that carries it out. Outside an audit, a bad hint gives -1. */
 int launch_plan(const struct launch *launch, struct plan *plan, struct strv *argv,
                 struct error *err);
 

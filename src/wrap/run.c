@@ -56,10 +56,10 @@ static void read_device(struct run *run, const char *value)
 }
 
 /* podman mounts its own /dev/shm on top of a volume on /dev. */
-static void add_mount(struct run *run, const char *source, const char *target, const char *flag)
+static void add_mount(struct run *run, const char *source, const char *target, const char *flag,
+                      bool is_disk)
 {
-	spec_note_source(&run->spec, source);
-	strv_add(&run->spec.mount_targets, target);
+	spec_add_mount(&run->spec, source, target, is_disk);
 	if (shm_path_is_shm(target) || (shm_path_is_dev(target) && !is_podman(run)))
 		shm_state_set_owner(&run->request->shm, shm_owner_of_volume(source),
 		                    "the user mounted %s with %s", target, flag);
@@ -70,23 +70,27 @@ static void read_volume(struct run *run, const char *value)
 	cleanup_strv struct strv parts = { 0 };
 
 	strv_split(&parts, value, ":");
+
+	bool is_disk = !text_matches(value, "*[:,]ro *[:,]ro,*");
+
 	if (parts.count > 1 && parts.items[1][0] == '/')
-		add_mount(run, parts.items[0], parts.items[1], "--volume");
+		add_mount(run, parts.items[0], parts.items[1], "--volume", is_disk);
 	else if (parts.count)
-		add_mount(run, "", parts.items[0], "--volume");
+		add_mount(run, "", parts.items[0], "--volume", is_disk);
 }
 
 static void read_tmpfs(struct run *run, const char *value)
 {
 	cleanup_free char *target = must(strndup(value, strcspn(value, ":")));
 
-	add_mount(run, "", target, "--tmpfs");
+	add_mount(run, "", target, "--tmpfs", false);
 }
 
 static void read_mount(struct run *run, const char *value)
 {
 	cleanup_strv struct strv fields = { 0 };
 	const char *source = "", *target = "";
+	bool is_disk = true;
 
 	strv_split(&fields, value, ",\"");
 	strv_foreach(field, &fields) {
@@ -94,8 +98,11 @@ static void read_mount(struct run *run, const char *value)
 			source = strchr(field, '=') + 1;
 		if (text_matches(field, "target=* destination=* dst=* dest=*"))
 			target = strchr(field, '=') + 1;
+		if (text_matches(field,
+		                 "type=tmpfs *=type=tmpfs ro ro=[t1]* readonly readonly=[t1]*"))
+			is_disk = false;
 	}
-	add_mount(run, source, target, "--mount");
+	add_mount(run, source, target, "--mount", is_disk);
 }
 
 static void read_ulimit(struct run *run, const char *value)
@@ -228,6 +235,25 @@ static void read_runtime(struct run *run)
 	run->spec.vendor_runtime = runtime && gpus_runtime_is_vendors(runtime);
 }
 
+/* A variable on the command line replaces the image's, so the image is asked if that could matter.
+ */
+static void read_joblib(struct run *run)
+{
+	struct request *request = run->request;
+	struct strv env = { 0 };
+
+	request->joblib.can_be_set = true;
+	if (!run->context->read_image_env || request->joblib.is_set || request->disabled ||
+	    request->memory_limit < JOBLIB_THRESHOLD || request->host.remote ||
+	    request->shm.owner != OWNER_ENGINE || request->shm.chosen)
+		return;
+	run->context->read_image_env(run->context->launch, &env);
+	strv_add_all(&env, run->spec.env.items);
+	strv_free(&run->spec.env);
+	run->spec.env = env;
+	spec_read_joblib(&run->spec, &request->joblib);
+}
+
 int run_read(const struct command *command, const struct run_context *context,
              struct request *request, struct error *err)
 {
@@ -249,10 +275,12 @@ int run_read(const struct command *command, const struct run_context *context,
 	note_misplaced_size(command, request);
 	read_runtime(&run);
 	request->privileged = flag_is_on(&command->flags, "privileged");
+	run.spec.readonly_root = flag_is_on(&command->flags, "read-only");
 	read_args(command, &run.spec.args);
 
 	int result = spec_read(&run.spec, request, err);
 
+	read_joblib(&run);
 	spec_free(&run.spec);
 	return result;
 }
@@ -280,6 +308,8 @@ void run_add_flags(const struct plan *plan, struct strv *flags)
 		strv_take(flags, plan->shm.host_ipc ? text_new("--ipc=host")
 		                                    : text_new("--shm-size=%s",
 		                                               count_show(plan->shm.size).text));
+	if (plan->joblib.action == ACTION_SET)
+		strv_take(flags, text_new("--env=" JOBLIB_VARIABLE "=%s", plan->joblib.value));
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET)
 			strv_take(flags, text_new("--ulimit=%s=%s:%s", limit_specs[i].name,

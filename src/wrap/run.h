@@ -10,6 +10,10 @@ struct run_context {
 	const struct strv *file_env;    /* the lines of every --env-file */
 	const struct strv *environment; /* the wrapper's own */
 	const char *default_runtime;    /* the engine's, or NULL */
+
+	/* Adds the image's own variables, as far as they are known. It is slow, and may be NULL. */
+	void (*read_image_env)(const void *launch, struct strv *env);
+	const void *launch;
 };
 
 /*

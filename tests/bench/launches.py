@@ -72,14 +72,15 @@ def summary(rows: list[Row], missed: list[str]) -> dict[str, object]:
 def measure(work: Path) -> dict[str, object]:
     lines = [line for path in sorted(DATA.glob("launches*.jsonl")) for line in path.read_text().splitlines()]
     launches = [row | {"plan": plan_as_hook(work, row)} for row in map(json.loads, lines)]
-    enlarged = [row | {"got": row["plan"]["shm"]["size_bytes"]} for row in launches if row.get("author_size")]
+    jobs = [row for row in launches if row["expect"] == "size" and row.get("author_size")]
+    enlarged = [row | {"got": row["plan"]["shm"]["size_bytes"]} for row in jobs]
     others = [row for row in launches if row["expect"] == "leave"]
     reports = list(csv.DictReader((DATA / "sizes.csv").read_text().splitlines()))
     sizes = [plan(work, row, *shlex.split(row["command"]))["shm"]["size_bytes"] for row in reports]
     return {
         "above_default": summary(enlarged, [row["id"] for row in enlarged if row["got"] <= DEFAULT_SHM]),
         "near_author": summary(enlarged, [row["id"] for row in enlarged if row["got"] < 0.85 * enough_for(row)]),
-        "shm_at_most": summary(others, [row["id"] for row in others if row["plan"]["nofile"]["action"] != "skip"]),
+        "left_alone": summary(others, [row["id"] for row in others if row["plan"]["shm"]["action"] != "skip"]),
         "reports": summary(reports, [row["source"] for row, size in zip(reports, sizes) if not is_enough(size, row)]),
     }
 

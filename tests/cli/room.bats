@@ -18,19 +18,41 @@ privileged() {
 	done
 	holds "$(plan docker run --privileged image)" ".shm.size_bytes == 256 * $GIB"
 	jq '.process.args = ["postgres"]' config.json >service && mv service config.json
-	holds "$(plan --bundle .)" ".shm.size_bytes == 1800 * $MIB"
+	holds "$(plan --bundle .)" '.shm.action == "skip"'
 	bundle docker20-default '.linux.devices = [{path: "/dev/vfio/0"}, {path: "/dev/vfio/1"}] | .process.env += ["TPU_NAME=a"]'
 	holds "$(plan --bundle .)" ".inputs.gpus.value == 2 and .shm.size_bytes == 64 * $GIB and (.shm_only | not)"
 }
 
-@test "apply = ml takes no notice of the newer signs, and leaves the others alone" {
-	policy '[defaults]' 'apply = ml'
+@test "apply = ml sizes jobs by every sign, and nothing else" {
+	policy '[defaults]' 'apply = ml' 'shm_others = 1G'
 	privileged kfd dri/renderD128
-	holds "$(plan --bundle .)" '.shm.action == "skip" and .inputs.gpus.value == 0'
-	for edit in . '.process.env += ["CUDA_VERSION=12"]' '.process.args = ["python", "whisper_server.py"]'; do
+	holds "$(plan --bundle .)" '.shm.action == "set" and .inputs.gpus.value == 1'
+	for edit in '.process.env += ["CUDA_VERSION=12"]' '.process.args = ["python", "whisper_server.py"]'; do
 		bundle docker20-default "$edit"
-		holds "$(plan --bundle .)" '.shm.action == "skip"'
+		holds "$(plan --bundle .)" '.shm.action == "set" and .evidence == "sign"'
 	done
+	mkdir -p rootfs/usr/local/lib/python3.12/site-packages/torch
+	bundle docker20-default '.root.path = "rootfs"'
+	holds "$(plan --bundle .)" '.shm.action == "skip" and .evidence == "framework"'
+	policy '[defaults]'
+	holds "$(plan --bundle .)" ".shm.size_bytes == 1800 * $MIB and .nofile.action == \"skip\""
+}
+
+@test "under an audit a bad hint is a warning, and the command runs" {
+	run -125 wrap docker run -e SHMRUN_WORKERS=many image
+	policy '[defaults]' 'mode = audit'
+	run -0 --separate-stderr wrap docker run -e SHMRUN_WORKERS=many image
+	equal "${lines[*]}" 'docker run -e SHMRUN_WORKERS=many image'
+	contains "$stderr" 'warning: ignored SHMRUN_WORKERS'
+}
+
+@test "a hint in an env file may be quoted, and a file that is not read gets a warning" {
+	for value in '"3G"' "'3G'" '" 3 GiB "'; do
+		printf 'SHMRUN_DISABLE="0"\r\nSHMRUN_SHM=%s\r\n' "$value" >hints.env
+		holds "$(plan docker run --env-file hints.env image)" ".shm.size_bytes == 3 * $GIB and .warnings == []"
+	done
+	head -c 1048577 /dev/zero | tr '\0' '#' >>hints.env
+	holds "$(plan docker run --env-file hints.env image)" '.warnings[0] | contains("hints.env") and contains("larger than 1M")'
 }
 
 @test "a bad value of a new key gets its file and line" {
@@ -60,7 +82,7 @@ privileged() {
 @test "a slice that has yet to start is named as unread, and the runtime leaves its size to the hook" {
 	contains "$(plan docker run --cgroup-parent never-started.slice image | jq .shm.reason)" 'could not be read'
 	policy '[host]' 'log = off' 'max_map_count = off'
-	bundle docker20-default '.linux.cgroupsPath = "never-started.slice:docker:job"'
+	bundle docker20-default '.linux.cgroupsPath = "never-started.slice:docker:job" | .process.env += ["SHMRUN_WORKERS=2"]'
 	XDG_RUNTIME_DIR=$PWD shmrun-runtime --policy policy.conf create job
 	holds "$(<config.json)" '.hooks.createRuntime[0].args[1] == "hook" and any(.mounts[].options[]?; . == "size=67108864")'
 }

@@ -21,7 +21,7 @@ added() {
 				or ($row.argv | index("--pod"))) as $not_ours
 			| $plan.argv[:$verb + 1] + $plan.argv[$verb + 1 + $count:] == $row.argv
 			and $verb < $row.image_index
-			and all($added[]; test("^--(shm-size|ulimit)="))
+			and all($added[]; test("^--(shm-size|ulimit|env=JOBLIB_TEMP_FOLDER)="))
 			and any($added[]; test("shm-size")) == ($not_ours | not)
 			and $plan.inputs.gpus.value == (if $row.gpus == "all" then 8 else $row.gpus end)
 			and all("ranks", "workers", "batch_size"; . as $key | $plan.inputs[$key]

@@ -96,7 +96,7 @@ teardown() {
 	equal "$(running | grep web)" "$web"
 	remove_containers
 	shmrun docker compose up -d
-	equal "$(sizes web)" "$OTHERS 1024"
+	equal "$(sizes web)" "$((64 * MIB)) 1024"
 }
 
 @test "a stopped service is not recreated under a running one that shares its network" {

@@ -100,13 +100,13 @@ spec_of() {
 	contains "$(report students forges)" "shm $((192 * MIB)) "
 }
 
-@test "a web server gets only some shm, and an emptyDir and the node's own shm are untouched" {
+@test "a web server, an emptyDir and the node's own shm are untouched" {
 	node_shm=$(eval "$SHM_BYTES")
 	pod default web '.spec.containers[0].command = ["nginx"]'
 	pod default empty-dir '.spec.volumes = [{name: "shm", emptyDir: {medium: "Memory", sizeLimit: "32Mi"}}] |
 		.spec.containers[0].volumeMounts = [{name: "shm", mountPath: "/dev/shm"}]'
 	pod default host-ipc '.spec.hostIPC = true | .metadata.annotations["shmrun/shm"] = "1T"'
-	equal "$(report default web)" "$(report default before | sed "s/^shm [0-9]*/shm $OTHERS/")"
+	equal "$(report default web)" "$(report default before)"
 	contains "$(report default empty-dir)" "shm $((32 * MIB)) "
 	contains "$(report default host-ipc)" "shm $node_shm "
 }

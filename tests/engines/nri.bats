@@ -66,7 +66,7 @@ replay() {
 	plugin
 	run -0 engine replay "$DATA/nri/$1" "${@:2}"
 	output=$(jq -s . <<<"$output")
-	holds "$output" 'all(.error == null) and .[0].events == 264 and .[1].more == false'
+	holds "$output" 'all(.error == null) and .[0].events == 808 and .[1].more == false'
 	holds "$output" "map(select(.pod).rlimits) | length > 0 and all(. == {RLIMIT_NOFILE: [$HARD_NOFILE, $HARD_NOFILE]})"
 }
 
@@ -114,8 +114,8 @@ replay() {
 @test "SHMRUN_DECISION is replaced, and is no hint" {
 	plugin
 	create plain '"env": ["SHMRUN_DECISION=/dev/shm 5G"]'
-	holds "$output" '.rlimits == {} and (.env | has("-SHMRUN_DECISION") and (.SHMRUN_DECISION | test("^/dev/shm [^;]*no sign[^;]*$")))'
-	has_size plain "$OTHERS"
+	holds "$output" '.rlimits == {} and (.env | has("-SHMRUN_DECISION") and (.SHMRUN_DECISION | startswith("left alone")))'
+	has_size plain $((64 * MIB))
 }
 
 @test "it yields to another plugin's rlimit, whether set already or asked for" {
@@ -426,7 +426,7 @@ restart() {
 	run -0 engine create "{\"id\": \"$1\", \"run\": $2${3:+, $3}}"
 }
 
-@test "leftovers go only when asked for, and only plain files at the top that came since the first start" {
+@test "leftovers go at every restart only when that is asked for, and what was staged stays" {
 	local removes='"annotations": {"shmrun/shm": "100M", "shmrun/leftovers": " Remove"}' shm=$SANDBOXES/job/shm
 	plugin
 	mount_shm $shm
@@ -435,13 +435,11 @@ restart() {
 	restart job 1 "$removes"
 	mkdir $shm/directory
 	echo kept | tee $shm/directory/file >"$BATS_TEST_TMPDIR/outside"
-	ln -s "$BATS_TEST_TMPDIR/outside" $shm/link
-	ln -s "$BATS_TEST_TMPDIR" $shm/linked-directory
+	ln -s "$BATS_TEST_TMPDIR" $shm/link
 	mv $shm/staged $shm/renamed
-	head -c 60M /dev/zero >$shm/left
+	head -c 70M /dev/zero >$shm/left
 	touch -d 2001-01-01 $shm/left
-	setpriv --reuid 1000 touch $shm/users
-	restart job 2 "$removes"', "name": "sidecar"'
+	setpriv --reuid 1000 sh -c "umask 077; mkdir $shm/users; touch $shm/users/file"
 	restart job 3 '"annotations": {"shmrun/shm": "100M"}'
 	wait_for 20 logged job '.kinds.warnings | index("leftovers")'
 	policy 'leftovers = remove'
@@ -456,9 +454,31 @@ restart() {
 	[[ -e $shm/left && -e $shm/users ]]
 	policy
 	restart job 8 "$removes"
-	equal "$(cd $shm && echo *)" 'directory link linked-directory renamed'
-	equal "$(cat $shm/directory/file "$BATS_TEST_TMPDIR/outside" | xargs)" 'kept kept'
-	wait_for 20 logged job '(.removed // "" | contains("left")) and any(.warnings[]; contains("removed 60M"))'
+	equal "$(ls $shm) $(<"$BATS_TEST_TMPDIR/outside")" 'renamed kept'
+	wait_for 20 logged job '(.removed // "" | contains("left")) and any(.warnings[]; contains("removed 70M"))'
+}
+
+@test "a container that has stopped no longer counts for its pod" {
+	plugin
+	create job "$ASKS"', "name": "init"'
+	restart job 1 '"name": "side"'
+	has_size job "$GIB"
+	run -0 engine update StopContainer "{\"id\": \"job\", \"name\": \"init\", \"state\": 3, $ASKS}"
+	restart job 2
+	has_size job $((64 * MIB))
+}
+
+@test "a catch-up grows no container that is not a job, and shrinks nothing that it finds" {
+	policy 'shm_others = 1800M' 'shm_max = 2G'
+	mount_shm $SANDBOXES/plain/shm
+	mount_shm $SANDBOXES/large/shm 8g
+	setfattr -n trusted.shmrun.size -v $((8 * GIB)) $SANDBOXES/large/shm
+	plugin
+	run -0 engine catch-up '{"id": "plain", "state": 3}' "{\"id\": \"large\", \"state\": 3, $ASKS}"
+	wait_for 20 logged plain true
+	wait_for 20 logged large true
+	has_size plain $((64 * MIB))
+	has_size large $((8 * GIB))
 }
 
 @test "an audit adjusts nothing and refuses nothing, and the log says what would have been" {
@@ -478,10 +498,10 @@ restart() {
 	create gpu '"handler": "nvidia", "env": ["NVIDIA_VISIBLE_DEVICES=all"]'
 	create cpu '"env": ["NVIDIA_VISIBLE_DEVICES=all"]'
 	wait_for 20 logged gpu '.inputs.gpus.value >= 1 and .nofile.action == "set"'
-	wait_for 20 logged cpu '.inputs.gpus.value == 0 and .shm_only'
+	wait_for 20 logged cpu '.left_alone == "no_sign"'
 }
 
-@test "shm grows with a memory limit, by either call that engines use to tell of it" {
+@test "shm follows a memory limit, by either call that engines use to tell of it" {
 	plugin
 	create job "$ASKS, \"limit\": $((200 * MIB))"
 	has_size job $((180 * MIB))
@@ -489,4 +509,6 @@ restart() {
 	wait_for 20 has_size job $((360 * MIB))
 	run -0 engine update PostUpdateContainer "{\"id\": \"job\", \"state\": 3, $ASKS, \"limit\": $((800 * MIB))}"
 	wait_for 20 has_size job $((720 * MIB))
+	run -0 engine update PostUpdateContainer "{\"id\": \"job\", \"state\": 3, $ASKS, \"limit\": $((100 * MIB))}"
+	wait_for 20 has_size job $((90 * MIB))
 }

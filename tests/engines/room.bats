@@ -1,32 +1,28 @@
 #!/usr/bin/env bats
-# Real programs in plain images, on a Docker host before and after the install. The tests run in order.
+# Real programs in images of their own, under the runtime, the hook and the wrapper. The tests run in order.
 # shellcheck disable=SC2016 # backquotes mark a remedy, and containers' shells expand the rest
 # No sanitizers: runtime.bats runs the same code.
 # Takes turns: oom
 
 load ../lib/bundles
-
-# A hash join that two workers share, whose table is in /dev/shm.
-JOIN='create table t as select g, repeat(g::text, 8) s from generate_series(1, 1500000) g; analyze t;
-	set work_mem = 512000; set parallel_setup_cost = 0; set parallel_tuple_cost = 0; set enable_mergejoin = off;
-	select count(a.s || b.s) as joined from t a join t b using (g);'
+load ../lib/images
 
 setup_file() {
 	start_docker
+	start_podman
 	# The sandbox keeps the engine's own files in memory.
 	DISK=$(mktemp -dp /var/tmp)
 	export DISK
-	local root=$TMPDIR/plain
-	make_rootfs "$root"
-	echo 'app:x:1000:1000::/tmp:/bin/sh' >>"$root/etc/passwd"
-	chmod 1777 "$root/tmp"
-	cat >"$root/job.py" <<-'EOF'
-		import runpy, sys
-		sys.path.insert(0, "/tests/frameworks")
-		sys.argv[1:] = "--workers 2 --batch-size 128 --steps 8 --deadline 300".split()
-		runpy.run_path("/tests/frameworks/torch_job.py", run_name="__main__")
-	EOF
-	tar -C "$root" -c . | docker import - plain
+	make_python_rootfs "$TMPDIR/mine" torch torch
+	make_python_rootfs "$TMPDIR/sums" programs joblib
+	make_rootfs "$TMPDIR/web"
+	mkdir -p "$TMPDIR/web/usr/local/lib/python3.12/site-packages/flask"
+	for image in mine sums web; do
+		tar -C "$TMPDIR/$image" -c . | docker import - $image
+		tar -C "$TMPDIR/$image" -c . | podman import - $image
+	done
+	tar -C "$TMPDIR/sums" -c . | docker import -c 'ENV TMPDIR=/scratch' - scratchy
+	tar -C "$TMPDIR/sums" -c . | docker import -c 'ENV JOBLIB_TEMP_FOLDER=/own' - opinionated
 }
 
 teardown_file() {
@@ -34,57 +30,103 @@ teardown_file() {
 	rm -rf "$DISK"
 }
 
-# inside ENVIRONMENT ARGUMENT...: runs a container that has those programs in its PATH.
-inside() {
+# python_job ENVIRONMENT: sets JOB to the words of a run that has those programs in its PATH.
+python_job() {
 	python_mounts "$1"
-	docker run --network none -e "PATH=${PYTHON%/*}:/bin" -e PYTHONDONTWRITEBYTECODE=1 "${MOUNTS[@]}" "${@:2}"
+	JOB=(run --rm --network none -e "PATH=${PYTHON%/*}:/bin" -e PYTHONDONTWRITEBYTECODE=1 "${MOUNTS[@]}")
 }
 
-join() {
-	inside programs --rm -u 1000 -e "JOIN=$JOIN" -e PGDATA=/tmp/data -e PGHOST=/tmp plain sh -c \
-		'initdb --no-sync >/dev/null && pg_ctl start -t 300 -o "-F -k /tmp" >/dev/null && psql -v ON_ERROR_STOP=1 -c "$JOIN" postgres'
+# The array and its copy fit the limit only if that copy is on a disk.
+SUMS=(-m 2560m --memory-swap 2560m)
+SUM=(python /tests/frameworks/joblib_job.py 1300)
+
+@test "under the wrapper and a memory limit, joblib keeps to the disk that the container has" {
+	python_job programs
+	run -0 shmrun docker "${JOB[@]}" "${SUMS[@]}" -v "$DISK:/tmp" sums "${SUM[@]}"
+	run -0 shmrun docker "${JOB[@]}" "${SUMS[@]}" --read-only --tmpfs /tmp:size=10m -v "$DISK:/scratch" scratchy "${SUM[@]}"
 }
 
-# The array and its copy fit the limit only if that copy can go to a disk.
-sums() {
-	inside programs -m 2560m --memory-swap 2560m -v "$DISK:/tmp" "$@" plain python /tests/frameworks/joblib_job.py 1300
+@test "joblib is not sent to a place that is read-only or a small tmpfs, and an image's own choice stays" {
+	python_job programs
+	for flag in --read-only --tmpfs=/tmp:size=10m; do
+		run -0 shmrun docker "${JOB[@]}" "${SUMS[@]}" $flag sums "${SUM[@]:0:2}" 100
+	done
+	equal "$(shmrun -q docker "${JOB[@]}" "${SUMS[@]}" opinionated sh -c 'echo $JOBLIB_TEMP_FOLDER')" /own
 }
 
-@test "before the install, PyTorch and a parallel join in PostgreSQL run out of shm" {
-	run ! inside torch --rm plain python job.py
+@test "an image with PyTorch and no other sign runs a DataLoader once shmrun is installed" {
+	python_job torch
+	run ! docker "${JOB[@]}" mine python job.py
 	grep -E 'unable to allocate shared memory|No space left|Bus error' <<<"$output" || contains "$output" 'shared memory'
-	run ! join
-	contains "$output" 'could not resize shared memory segment'
+	shmrun install docker
+	shmrun install podman
+	reload_docker shmrun
+	for engine in docker podman; do
+		run -0 $engine "${JOB[@]}" mine python job.py
+		holds "$(last_decision)" ".evidence == \"framework\" and .shm.size_bytes == $MODEST and .nofile.action == \"skip\""
+	done
 }
 
-@test "after it both finish, though neither is taken for an ML job" {
-	shmrun install docker
-	reload_docker shmrun
-	run -0 inside torch --rm plain python job.py
-	holds "$(last_decision)" .shm_only
-	run -0 join
-	contains "$output" 1500000
-	holds "$(last_decision)" .shm_only
+@test "an image with Flask alone keeps the engine's size, unless the policy gives shm_others one" {
+	equal "$(docker run --rm --network none web sh -c "$SHM_BYTES")" $((64 * MIB))
+	equal "$(podman run --rm web sh -c "$SHM_BYTES")" $((64000 * 1024))
+	write_policy '[defaults]' 'shm_others = 1800M'
+	for engine in docker podman; do
+		equal "$($engine run --rm --network none web sh -c "$SHM_BYTES")" $((1800 * MIB))
+	done
+	rm "$POLICY"
+}
+
+@test "joblib passes as a job too: the runtime steers it, also in an exec, and the hook keeps the size modest" {
+	python_job programs
+	JOB+=("${SUMS[@]}" -e PYTORCH_VERSION=2 -v "$DISK:/tmp")
+	docker "${JOB[@]}" -d --name steered sums sleep 999
+	run -0 docker exec steered "${SUM[@]}"
+	equal "$(docker exec steered sh -c "$SHM_BYTES")" "$(cap_under $((2560 * MIB)))"
+	docker rm -f steered
+	run -0 podman "${JOB[@]}" sums "${SUM[@]}"
+	holds "$(last_decision)" ".shm.size_bytes == 640 * $MIB"
 }
 
 @test "status and doctor add up what has been granted" {
-	docker run -d --name owner --network none --ipc shareable -e SHMRUN_SHM=1G plain sh -c 'head -c 10485760 /dev/zero >/dev/shm/a; echo done; sleep 999'
-	docker run -d --network none --ipc container:owner plain sleep 999
-	docker run -d --network none -m 2g plain sleep 999
+	docker run -d --name owner --network none --ipc shareable -e SHMRUN_SHM=1G web sh -c 'head -c 10485760 /dev/zero >/dev/shm/a; echo done; sleep 999'
+	docker run -d --network none --ipc container:owner web sleep 999
+	docker run -d --network none -e SHMRUN_SHM=512M web sleep 999
 	wait_for 30 sh -c 'docker logs owner | grep done'
 	holds "$(shmrun status --json)" ".host | .shm_granted_bytes == 1536 * $MIB and .shm_used_bytes == 10 * $MIB and .memory_bytes > .shared_bytes"
 	contains "$(shmrun status)" 'granted 1.5G of /dev/shm and use 10M'
 	contains "$(shmrun doctor || true)" 'granted 1.5G of /dev/shm and use 10M'
 }
 
-@test "joblib keeps to the disk as an ordinary container; as a job it is killed, and each way back works" {
-	run -0 sums --rm
-	run ! sums --name killed -e SHMRUN_WORKERS=2
-	run -0 shmrun explain --engine docker --container killed
-	contains "$output" 'shmrun enlarged /dev/shm to 2.3G'
-	mapfile -t remedies < <(grep -m 1 fix: <<<"$output" | grep -oE '`[A-Z_]+=[^`]*`' | tr -d '`')
-	equal "${#remedies[@]}" 2
-	for remedy in "${remedies[@]}"; do
-		run -0 sums --rm -e SHMRUN_WORKERS=2 -e "$remedy"
+@test "no container passes its cap, or leaves an audit, while the policy is rewritten in place" {
+	local setting engine
+	for setting in 'shm_max = 256M':256 'mode = audit':64; do
+		write_policy '[defaults]' "${setting%:*}"
+		cp "$POLICY" "$BATS_TEST_TMPDIR/new"
+		touch "$BATS_TEST_TMPDIR/go"
+		# A slow writer, so that most starts find the file empty or cut short.
+		while [[ -e $BATS_TEST_TMPDIR/go ]]; do
+			{
+				sleep 0.05
+				head -n 1
+				sleep 0.05
+				cat
+			} <"$BATS_TEST_TMPDIR/new" >"$POLICY"
+			sleep 0.05
+		done 3>&- &
+		sizes=$(for engine in {docker,podman}{,,,,}; do
+			$engine run --rm --network none -e SHMRUN_SHM=10G web sh -c "$SHM_BYTES"
+		done)
+		rm "$BATS_TEST_TMPDIR/go"
+		wait $!
+		holds "$(jq -s . <<<"$sizes")" "length == 10 and max <= ${setting#*:} * $MIB"
 	done
+}
+
+@test "a policy that stays emptied leaves a container unchanged and is logged, until it has been so for long" {
+	: >"$POLICY"
+	equal "$(docker run --rm --network none -e SHMRUN_SHM=1G web sh -c "$SHM_BYTES")" $((64 * MIB))
+	holds "$(last_decision)" '.error | contains("is being written")'
+	touch -d '1 minute ago' "$POLICY"
+	equal "$(docker run --rm --network none -e SHMRUN_SHM=1G web sh -c "$SHM_BYTES")" "$GIB"
 }

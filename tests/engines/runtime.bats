@@ -29,11 +29,11 @@ setup() {
 	equal "$(ls /run/shmrun)" ''
 }
 
-@test "a plain container gets some shm and keeps its nofile, for exec too" {
+@test "a plain container keeps its shm and its nofile, for exec too" {
 	"${DOCKER[@]}" -d --name web "$IMAGE" sleep 999
 	# On a busy host, runc 1.1 now and then leaves an exec with its own raised nofile.
 	exec_has_defaults() {
-		equal "$(docker exec web "${REPORT[@]}" | xargs)" "$OTHERS 1024"
+		equal "$(docker exec web "${REPORT[@]}" | xargs)" "$((64 * MIB)) 1024"
 	}
 	wait_for 10 exec_has_defaults
 	docker rm -f web

@@ -153,14 +153,14 @@ sizes() {
 	equal "$output" "$HARD_NOFILE"
 }
 
-@test "the hook under podman sizes a container with hints, a pod, and a plain one" {
+@test "the hook under podman sizes a container with hints and a pod, but not a plain one" {
 	hooks=$BATS_TEST_TMPDIR/hooks
 	mkdir "$hooks"
 	jq -n --arg path "$BUILD/shmrun" '{version: "1.0.0", hook: {path: $path, args: ["shmrun", "hook"]},
 		when: {always: true}, stages: ["createRuntime"]}' >"$hooks/shmrun.json"
 	for runtime in crun runc; do
 		podman=(podman --runtime "$runtime" --hooks-dir "$hooks" run --rm)
-		equal "$("${podman[@]}" "$IMAGE" sh -c "$SHM_BYTES")" "$OTHERS"
+		equal "$("${podman[@]}" "$IMAGE" sh -c "$SHM_BYTES")" $((64000 * 1024))
 		equal "$("${podman[@]}" -e SHMRUN_SHM=2G "$IMAGE" sh -c "$SHM_BYTES")" $((2 * GIB))
 		equal "$("${podman[@]}" -e SHMRUN_SHM=2G --shm-size 99m "$IMAGE" sh -c "$SHM_BYTES")" $((99 * MIB))
 	done
@@ -182,7 +182,7 @@ sizes() {
 	job=("$IMAGE" sh -c "$SHM_BYTES")
 	equal "$(as_tester /var/lib/programs/shmrun -q --shm 3G podman run --rm "${job[@]}")" $((3 * GIB))
 	podman=(podman --hooks-dir /var/lib/hooks run --rm)
-	equal "$(as_tester "${podman[@]}" "${job[@]}")" "$OTHERS"
+	equal "$(as_tester "${podman[@]}" "${job[@]}")" $((64000 * 1024))
 	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G "${job[@]}")" $((2 * GIB))
 	equal "$(as_tester "${podman[@]}" -e SHMRUN_SHM=2G --userns keep-id "${job[@]}")" $((2 * GIB))
 	# It binds device nodes, since it may not make them.

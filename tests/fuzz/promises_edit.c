@@ -107,8 +107,10 @@ static char *all_but_the_edits(const char *text, size_t length, const struct pla
 	cleanup_json struct json *config = parse(text, length);
 	struct json *process = json_get(config, "process");
 
-	if (plan->shm.action == ACTION_SET)
-		(oci_shm_bind_source(config) ? drop_hook : drop_size)(config);
+	if (oci_shm_bind_source(config))
+		drop_hook(config);
+	else if (plan->shm.action == ACTION_SET)
+		drop_size(config);
 	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
 		struct json *entry = oci_limit_entry(process, i);
 

@@ -8,7 +8,7 @@ static const char *wrap(const struct command *command, const struct request *sta
                         const struct policy *policy, struct strv *flags)
 {
 	const struct strv none = { 0 };
-	const struct run_context context = { &none, &none, NULL };
+	const struct run_context context = { &none, .environment = &none };
 	struct request request = *start;
 	struct error err;
 

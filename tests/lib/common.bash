@@ -12,8 +12,8 @@ VERSION=$(sed -n 's/^VERSION = //p' "$BUILD/Makefile")
 MIB=$((1 << 20))
 GIB=$((1 << 30))
 
-# What a container with no sign of an ML job and no memory limit gets on this machine.
-OTHERS=$(awk '/^MemTotal/ { print ($2 < 7372800 ? int($2 / 16) * 4096 : 1800 * 1048576) }' /proc/meminfo)
+# The modest size, for a container with no memory limit on this machine.
+MODEST=$(awk '/^MemTotal/ { print ($2 < 7372800 ? int($2 / 16) * 4096 : 1800 * 1048576) }' /proc/meminfo)
 
 # cap_under LIMIT: the default cap under a memory limit, in bytes.
 cap_under() {

@@ -88,11 +88,11 @@ size_of_others() {
 	podman rm --force --time 0 tuner
 	equal "$(head -n "$(wc -l <<<"$old_log")" "$LOG")" "$old_log"
 
-	# The default that changes, and the line with which NEWS says to restore it.
-	equal "$(size_of_others)" "$OTHERS"
-	contains "$(<"$TESTS/../NEWS")" 'apply = ml'
-	printf '[defaults]\napply = ml\n' >/etc/shmrun/policy.d/former.conf
+	# Room for every container takes the line that NEWS gives.
 	equal "$(size_of_others)" $((64 * MIB))
+	contains "$(<"$TESTS/../NEWS")" 'shm_others = 1800M'
+	printf '[defaults]\nshm_others = 1800M\n' >/etc/shmrun/policy.d/others.conf
+	equal "$(size_of_others)" $((1800 * MIB))
 
 	halt_docker
 	dpkg --purge shmrun

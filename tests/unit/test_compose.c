@@ -40,8 +40,8 @@ static struct request request_of(const char *services, const char *line)
 	struct request request = usual_request();
 
 	ck_assert_int_eq(service_read(config->first, &call,
-	                              &(struct run_context){ &none, &none, NULL }, &request,
-	                              DROP_ERROR),
+	                              &(struct run_context){ &none, .environment = &none },
+	                              &request, DROP_ERROR),
 	                 0);
 	return request;
 }

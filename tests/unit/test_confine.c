@@ -27,7 +27,7 @@ static int try_calls(enum confinement kind)
 		return 3;
 	if (!refused(syscall(SYS_mount, "none", "/nonexistent", "tmpfs", 0, NULL)))
 		return 4;
-	if (refused(unlinkat(AT_FDCWD, "/nonexistent", 0)) == (kind == CONFINE_PLUGIN))
+	if (refused(connect(-1, NULL, 0)) == (kind == CONFINE_PLUGIN))
 		return 5;
 	if (refused(setns(-1, 0)) == (kind == CONFINE_ROOTLESS_HOOK))
 		return 6;

@@ -2,34 +2,41 @@
 #include <fcntl.h>
 
 #include "monitor/container_facts.h"
-#include "oci/leftovers.h"
+#include "oci/image.h"
 #include "plans.h"
+#include "sys/facts.h"
 #include "sys/shm_totals.h"
+#include "workload/spec.h"
 
 #define DEFAULTS "[defaults]\n"
 
 static const struct {
-	const char *policy;
+	const char *policy, *framework;
 	uint64_t ram, shared, limit;
-	enum hint hint; /* HINT_COUNT for none */
-	uint64_t value, size;
+	enum hint hint;       /* HINT_COUNT for none */
+	uint64_t value, size; /* 0 if it is left alone */
 } sizes[] = {
-	{ "", 64 * GIB, 0, 0, HINT_COUNT, 0, 1800 * MIB },
-	{ "", 4 * GIB, 0, 0, HINT_COUNT, 0, GIB },
-	{ "", 64 * GIB, 60 * GIB, GIB, HINT_COUNT, 0, 256 * MIB },
-	{ "", 64 * GIB, 0, 128 * MIB, HINT_COUNT, 0, SHM_DEFAULT },
-	{ DEFAULTS "shm_max = 1G", 64 * GIB, 0, 0, HINT_COUNT, 0, GIB },
-	{ DEFAULTS "shm_others = 4G\nshm = 8G", 64 * GIB, 0, 0, HINT_COUNT, 0, 4 * GIB },
-	{ DEFAULTS "shm_others = 4G", 64 * GIB, 0, 1000 * MIB, HINT_COUNT, 0, 900 * MIB },
-	{ DEFAULTS "shm_others = 0", 64 * GIB, 0, 0, HINT_COUNT, 0, SHM_DEFAULT },
+	{ "", "", 60 * GIB, 25 * GIB, 0, HINT_WORKERS, 2, 15 * GIB },
+	{ "", "", 60 * GIB, 50 * GIB, 0, HINT_WORKERS, 2, 1800 * MIB },
+	{ DEFAULTS "apply = ml", "", 60 * GIB, 50 * GIB, 0, HINT_WORKERS, 2, 1800 * MIB },
+	{ "", "", 60 * GIB, 10 * GIB, 0, HINT_WORKERS, 2, 30 * GIB },
+	{ "", "", 60 * GIB, 50 * GIB, 10 * GIB, HINT_WORKERS, 2, 9 * GIB },
+	{ "", "", 60 * GIB, 50 * GIB, 0, HINT_SHM, 20 * GIB, 20 * GIB },
+	{ DEFAULTS "memory_share = 80%", "", 60 * GIB, GIB, 0, HINT_WORKERS, 2, 48 * GIB },
 
-	{ "", 60 * GIB, 10 * GIB, 0, HINT_WORKERS, 2, 30 * GIB },
-	{ "", 60 * GIB, 25 * GIB, 0, HINT_WORKERS, 2, 15 * GIB },
-	{ "", 60 * GIB, 50 * GIB, 0, HINT_WORKERS, 2, 1800 * MIB },
-	{ "", 60 * GIB, 50 * GIB, 10 * GIB, HINT_WORKERS, 2, 9 * GIB },
-	{ "", 60 * GIB, 50 * GIB, 0, HINT_SHM, 20 * GIB, 20 * GIB },
-	{ DEFAULTS "apply = ml", 60 * GIB, 50 * GIB, 0, HINT_WORKERS, 2, 30 * GIB },
-	{ DEFAULTS "memory_share = 80%", 60 * GIB, GIB, 0, HINT_WORKERS, 2, 48 * GIB },
+	{ "", "", 64 * GIB, 0, 0, HINT_COUNT, 0, 0 },
+	{ DEFAULTS "shm_others = auto", "", 64 * GIB, 0, 0, HINT_COUNT, 0, 0 },
+	{ DEFAULTS "shm_others = 4G\nshm = 8G", "", 64 * GIB, 0, 0, HINT_COUNT, 0, 4 * GIB },
+	{ DEFAULTS "shm_others = 4G", "", 64 * GIB, 0, 1000 * MIB, HINT_COUNT, 0, 900 * MIB },
+	{ DEFAULTS "shm_others = 0", "", 64 * GIB, 0, 0, HINT_COUNT, 0, SHM_DEFAULT },
+
+	{ "", "torch", 64 * GIB, 0, 0, HINT_COUNT, 0, 1800 * MIB },
+	{ "", "torch", 4 * GIB, 0, 0, HINT_COUNT, 0, GIB },
+	{ "", "torch", 64 * GIB, 60 * GIB, GIB, HINT_COUNT, 0, 256 * MIB },
+	{ "", "torch", 64 * GIB, 0, 128 * MIB, HINT_COUNT, 0, SHM_DEFAULT },
+	{ DEFAULTS "shm_max = 1G", "torch", 64 * GIB, 0, 0, HINT_COUNT, 0, GIB },
+	{ DEFAULTS "shm_others = 4G", "torch", 64 * GIB, 0, 0, HINT_COUNT, 0, 4 * GIB },
+	{ DEFAULTS "apply = ml", "torch", 64 * GIB, 0, 0, HINT_COUNT, 0, 0 },
 };
 
 START_TEST(each_container_gets_what_it_may_and_the_host_can_spare)
@@ -42,6 +49,7 @@ START_TEST(each_container_gets_what_it_may_and_the_host_can_spare)
 		request.host = (struct host){ sizes[i].ram, .max_map_count = 65530,
 			                      .shared = sizes[i].shared };
 		request.memory_limit = sizes[i].limit;
+		TEXT_SET(request.installed.framework, "%s", sizes[i].framework);
 		if (is_job)
 			hints_set(&request.hints, sizes[i].hint, sizes[i].value, ORIGIN_VARIABLE,
 			          "a hint");
@@ -52,9 +60,105 @@ START_TEST(each_container_gets_what_it_may_and_the_host_can_spare)
 		ck_assert_int_eq(plan.limits[LIMIT_NOFILE].action == ACTION_SET, is_job);
 		ck_assert_int_eq(plan.map_count.action == ACTION_SET, is_job);
 		ck_assert(is_job || !plan.warnings.count);
-		ck_assert_int_eq(!!strstr(plan.shm.reason, "shared memory in use"),
-		                 i == 9 || i == 10);
+		ck_assert_int_eq(!!strstr(plan.shm.reason, "shared memory in use"), i < 3);
 	}
+}
+END_TEST
+
+START_TEST(what_cannot_be_steered_keeps_a_vague_job_modest)
+{
+	struct request request = usual_request();
+
+	request.memory_limit = 10 * GIB;
+	request.joblib = (struct joblib_state){ .folder = "/tmp" };
+	request.installed.has_joblib = true;
+	TEXT_SET(request.ml_sign, "its image's name");
+	ck_assert_uint_eq(decide(&request, "").plan.shm.size, 1800 * MIB);
+	request.joblib.can_be_set = true;
+	ck_assert_uint_eq(decide(&request, "").plan.shm.size, 9 * GIB);
+	ck_assert_str_eq(decide(&request, "").plan.joblib.value, "/tmp");
+	request.installed.has_ray = true;
+	ck_assert_uint_eq(decide(&request, "").plan.shm.size, 1800 * MIB);
+	ck_assert_int_eq(decide(&request, "").plan.joblib.action, ACTION_SKIP);
+	request.trainer = true;
+	ck_assert_uint_eq(decide(&request, "").plan.shm.size, 9 * GIB);
+	request.trainer = false;
+	request.memory_limit = 0;
+	ck_assert_uint_eq(decide(&request, "").plan.shm.size, 32 * GIB);
+	ck_assert_int_eq(decide(&request, "").plan.joblib.action, ACTION_SKIP);
+}
+END_TEST
+
+START_TEST(joblib_is_sent_only_to_a_writable_disk)
+{
+	static const struct {
+		const char *variable, *disk, *diskless;
+		bool readonly_root;
+		const char *folder;
+	} rows[] = {
+		{ "A=1", "/data", "/tm", false, "/tmp" },
+		{ "TMPDIR=", "/tmp/", "/run", true, "/tmp" },
+		{ "A=1", "/data", "/run", true, "" },
+		{ "A=1", "/tmp/below", "/tmp", false, "" },
+		{ "TMPDIR=/data/disk/tmp", "/data/disk", "/data", true, "/data/disk/tmp" },
+		{ "TMPDIR=/dev/shm", "/data", "/run", false, "" },
+		{ "TMPDIR=relative", "/data", "/run", false, "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		cleanup_spec struct spec spec = { .readonly_root = rows[i].readonly_root };
+		struct joblib_state joblib = { 0 };
+
+		strv_add(&spec.env, rows[i].variable);
+		spec_add_mount(&spec, NULL, rows[i].disk, true);
+		spec_add_mount(&spec, NULL, rows[i].diskless, false);
+		spec_read_joblib(&spec, &joblib);
+		ck_assert_str_eq(joblib.folder, rows[i].folder);
+	}
+}
+END_TEST
+
+static struct image_facts examine(const char *process)
+{
+	cleanup_json struct json *parsed = json_parse(process, strlen(process), DROP_ERROR);
+	cleanup_close int root = open("root", O_PATH);
+
+	return image_examine(root, parsed);
+}
+
+START_TEST(a_framework_is_found_where_the_image_or_its_variables_put_it)
+{
+	scratch_enter();
+	append_to("root/usr/lib/python3/dist-packages/joblib/a", "");
+	append_to("root/usr/lib/python3/dist-packages/torch", "a file is no package");
+	append_to("root/env/lib64/python3.9/site-packages/jax/a", "");
+	append_to("root/app/.venv/lib/python3.13/site-packages/ray/a", "");
+	ck_assert(examine("{}").has_joblib && !*examine("{}").framework);
+	ck_assert_str_eq(examine("{\"env\": [\"PATH=/bin:/env/bin\"]}").framework, "jax");
+	ck_assert_str_eq(examine("{\"env\": [\"CONDA_PREFIX=/env\"]}").framework, "jax");
+	ck_assert_str_eq(examine("{\"args\": [\"/env/bin/python\"]}").framework, "jax");
+	ck_assert(examine("{\"cwd\": \"/app\"}").has_ray);
+	ck_assert_int_eq(symlink("/env", "root/venv"), 0);
+	ck_assert_str_eq(examine("{}").framework, "jax");
+}
+END_TEST
+
+START_TEST(a_hostile_image_shows_nothing_of_the_host_and_blocks_nothing)
+{
+	scratch_enter();
+	append_to("host/lib/python3.12/site-packages/torch/a", "");
+	append_to("root/usr/lib/python3.12/a", "");
+
+	cleanup_free char *host = text_new("%s/host", scratch);
+	cleanup_free char *process = text_new(
+		"{\"env\": [\"VIRTUAL_ENV=%s\", \"CONDA_PREFIX=/../host\", \"PATH=/loop/bin\"]}",
+		host);
+
+	ck_assert_int_eq(symlink(host, "root/venv") + symlink("../../host", "root/usr/local") +
+	                         symlink("loop", "root/loop") +
+	                         mkfifo("root/usr/lib/python3.12/site-packages", 0600),
+	                 0);
+	ck_assert_str_eq(examine(process).framework, "");
 }
 END_TEST
 
@@ -66,20 +170,23 @@ START_TEST(an_audit_sets_nothing_and_refuses_nothing)
 	request.host.max_map_count = 65530;
 	TEXT_SET(request.namespace, "team");
 
-	struct plan real = decide(&request, DEFAULTS "on_error = fail").plan;
+	cleanup_policy struct policy strict =
+		policy_of(DEFAULTS "on_error = fail\nshm_others = 1G");
+	struct plan real = plan_make(&request, &strict);
 	struct plan plan = decide(&request, DEFAULTS
 	                          "on_error = fail\n[rule a]\nmatch_namespace = team\nmode = Audit")
 	                           .plan;
 	cleanup_policy struct policy policy = policy_of(DEFAULTS "on_error = fail\nmode = audit");
 
-	ck_assert(real.fail_on_error && !plan.fail_on_error && !policy_fails_on_error(&policy, ""));
+	ck_assert(assess(&request, &strict).fail_on_error &&
+	          !assess(&request, &policy).fail_on_error && !policy_fails_on_error(&policy, ""));
 	ck_assert_uint_eq(plan.shm.size, real.shm.size);
 	ck_assert_int_eq(plan.shm.action, ACTION_WOULD_SET);
 	ck_assert_int_eq(plan.limits[LIMIT_NOFILE].action, ACTION_WOULD_SET);
 	ck_assert_int_eq(plan.map_count.action, ACTION_WOULD_SET);
 	assert_contains(plan_summarize(&plan).text, plan_summarize(&real).text);
 	request.trainer = false;
-	ck_assert(!decide(&request, DEFAULTS "on_error = fail").plan.fail_on_error);
+	ck_assert(!assess(&request, &strict).fail_on_error);
 }
 END_TEST
 
@@ -114,44 +221,6 @@ START_TEST(an_oom_verdict_owns_up_only_to_what_shmrun_enlarged)
 	                "shmrun enlarged /dev/shm to 32G. ");
 	request.shm = (struct shm_state){ .size = GIB, .chosen = true };
 	ck_assert_ptr_null(strstr(verdict_on_kill(&request, 0).suspects[0].fix, "shmrun"));
-}
-END_TEST
-
-static struct decision start_run(const char *id, const char *policy, bool may_remove)
-{
-	struct request request = usual_request();
-	struct decision decision = decide(&request, policy);
-	cleanup_shm struct shm_mount shm = { .fd = open("shm", O_RDONLY),
-		                             .lock_fd = -1,
-		                             .host_path = "./shm" };
-
-	TEXT_SET(decision.about.container, "%s", id);
-	leftovers_handle(&shm, may_remove, &decision);
-	return decision;
-}
-
-START_TEST(leftovers_are_removed_only_at_a_restart_and_by_a_whole_note)
-{
-	const char *removes = DEFAULTS "leftovers = remove";
-
-	scratch_enter();
-	append_to("shm/staged", "data");
-	start_run("first", removes, true);
-	append_to("shm/left", "data");
-	append_to("shm/directory/left", "data");
-	ck_assert_str_eq(start_run("first", removes, true).removed, "");
-	ck_assert_str_eq(start_run("second", "", true).removed, "");
-	assert_contains(start_run("second", removes, false).not_applied.text[0], "only shmrun-nri");
-	ck_assert_str_eq(start_run("third", removes, true).removed, "left");
-
-	cleanup_strv struct strv notes = file_glob("shmrun.*.start");
-	struct stat status;
-
-	append_to("shm/left", "data");
-	ck_assert_int_eq(stat(notes.items[0], &status), 0);
-	ck_assert_int_eq(truncate(notes.items[0], status.st_size - 8), 0);
-	ck_assert_str_eq(start_run("fourth", removes, true).removed, "");
-	ck_assert_int_eq(access("shm/staged", F_OK) + access("shm/directory/left", F_OK), 0);
 }
 END_TEST
 
@@ -192,11 +261,42 @@ START_TEST(a_users_slice_bounds_a_rootless_container_and_an_inactive_one_is_know
 	struct cgroup own = cgroup_named(scratch, 1000, ""),
 		      named = cgroup_named(scratch, 1000, "user.slice:libpod:id");
 
-	ck_assert_uint_eq(cgroup_room(&own), 400 * MIB);
-	ck_assert_uint_eq(cgroup_room(&named), 200 * MIB);
+	ck_assert_uint_eq(cgroup_room(&own).shared, 400 * MIB);
+	ck_assert_uint_eq(cgroup_room(&named).shared, 200 * MIB);
 	ck_assert_uint_eq(cgroup_lowest_limit(&named), 400 * MIB);
 	ck_assert(!named.is_inactive && !cgroup_named(scratch, 0, "/plain").is_inactive);
 	ck_assert(cgroup_named(scratch, 0, "ml-small.slice:docker:id").is_inactive);
+}
+END_TEST
+
+static struct plan plan_under(const char *cgroup_name)
+{
+	struct request request = usual_request();
+	struct cgroup cgroup = cgroup_named(scratch, 0, cgroup_name);
+
+	request.host = (struct host){ 1024 * GIB, .gpus = 8, .shared = 20 * GIB };
+	hints_set(&request.hints, HINT_GPUS, 1, ORIGIN_WORKLOAD, "a device");
+	facts_add_cgroup(&request, &cgroup);
+	return decide(&request, "").plan;
+}
+
+START_TEST(a_limit_that_jobs_share_is_the_hosts_memory)
+{
+	scratch_enter();
+	append_to("kubepods/memory.max", "1073741824000\n");
+	append_to("kubepods/burstable/memory.max", "max\n");
+	append_to("kubepods/burstable/pod1/memory.max", "max\n");
+	append_to("kubepods/burstable/pod2/memory.max", "10737418240\n");
+	append_to("system.slice/job.service/memory.max", "10737418240\n");
+	append_to("libpod_parent/" CONTAINER_ID "/memory.max", "10737418240\n");
+	append_to("team.slice/memory.max", "10737418240\n");
+	ck_assert_uint_eq(plan_under("/kubepods/burstable/pod1/id").shm.size, 62 * GIB + 512 * MIB);
+	ck_assert_uint_eq(plan_under("/kubepods/burstable/pod2/id").shm.size, 9 * GIB);
+	ck_assert_uint_eq(plan_under("/system.slice/job.service/payload").shm.size, 9 * GIB);
+	ck_assert_uint_eq(plan_under("/libpod_parent/" CONTAINER_ID "/id").shm.size, 9 * GIB);
+	ck_assert_uint_eq(plan_under("team.slice:docker:id").shm.size, 5 * GIB);
+	append_to("team.slice/memory.stat", "shmem 4294967296\n");
+	ck_assert_uint_lt(plan_under("team.slice:docker:id").shm.size, 3 * GIB);
 }
 END_TEST
 
@@ -208,7 +308,11 @@ int main(void)
 			each_container_gets_what_it_may_and_the_host_can_spare,
 			an_audit_sets_nothing_and_refuses_nothing,
 			an_oom_verdict_owns_up_only_to_what_shmrun_enlarged,
-			leftovers_are_removed_only_at_a_restart_and_by_a_whole_note,
+			what_cannot_be_steered_keeps_a_vague_job_modest,
+			joblib_is_sent_only_to_a_writable_disk,
+			a_framework_is_found_where_the_image_or_its_variables_put_it,
+			a_hostile_image_shows_nothing_of_the_host_and_blocks_nothing,
+			a_limit_that_jobs_share_is_the_hosts_memory,
 			a_shared_mount_counts_once_and_the_hosts_not_at_all,
 			a_users_slice_bounds_a_rootless_container_and_an_inactive_one_is_known,
 			NULL });

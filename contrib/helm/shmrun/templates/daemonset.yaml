@@ -68,11 +68,12 @@ spec:
           securityContext:
             runAsUser: 0
             readOnlyRootFilesystem: true
-            # Resizing a mount takes this capability, and the default AppArmor and SELinux
-            # profiles forbid it. The program loads a strict seccomp filter of its own.
+            # Resizing a mount takes SYS_ADMIN, and the default AppArmor and SELinux profiles forbid
+            # it. Looking into an image takes the next two, and clearing another user's leftovers the
+            # last three. The program loads a strict seccomp filter of its own.
             capabilities:
               drop: [ALL]
-              add: [SYS_ADMIN]
+              add: [SYS_ADMIN, SYS_PTRACE, DAC_OVERRIDE, FOWNER, LEASE]
             appArmorProfile:
               type: Unconfined
             seLinuxOptions:
