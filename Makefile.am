@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -iquote src \
-	-DBINDIR='"$(bindir)"' -DDATADIR='"$(datadir)"' \
+	-DBINDIR='"$(bindir)"' -DTEST_DATA='"$(abs_srcdir)/tests/data"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(YAJL_CFLAGS) $(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(PROTOBUF_CFLAGS) $(HTTP_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat-security
@@ -10,12 +10,15 @@ AM_CFLAGS += -fPIE -fstack-protector-strong -fstack-clash-protection
 AM_LDFLAGS += -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
-# libmount is not linked: src/sys/mounts.c loads it when it is needed.
-LDADD = libshmrun.a $(YAJL_LIBS)
+libraries = libshmrun.a $(YAJL_LIBS) $(MOUNT_LIBS)
+# The default is for the tests, which are most of the programs.
+LDADD = $(libraries) $(CHECK_LIBS)
 
 bin_PROGRAMS = shmrun shmrun-runtime
 shmrun_SOURCES = src/cmd/main.c
+shmrun_LDADD = $(libraries)
 shmrun_runtime_SOURCES = src/cmd/runtime_main.c
+shmrun_runtime_LDADD = $(libraries)
 
 ARFLAGS = cr
 noinst_LIBRARIES = libshmrun.a
@@ -85,8 +88,6 @@ libshmrun_a_SOURCES = \
 	src/sys/host.c src/sys/host.h \
 	src/sys/inside.c src/sys/inside.h \
 	src/sys/kernel_log.c src/sys/kernel_log.h \
-	src/sys/linux_abi.h \
-	src/sys/mount_query.c \
 	src/sys/mounts.c src/sys/mounts.h \
 	src/sys/output.c src/sys/output.h \
 	src/sys/process.c src/sys/process.h \
@@ -209,7 +210,7 @@ src/sys/confine_filters.c: confine-rules$(EXEEXT)
 portable_tree = shmrun-$(VERSION)-portable-$$(uname -m)
 CLEANFILES += shmrun-portable shmrun-*-portable-*.tar.gz shmrun-*.whl
 
-# This mounts.c takes the place of the archive's. Debian calls the static yajl yajl_s.
+# mounts.c is compiled again, without libmount. Debian calls the static yajl yajl_s.
 shmrun-portable: src/cmd/main.o src/sys/mounts.c libshmrun.a
 	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -DPORTABLE -static-pie -Wl,-z,relro,-z,now,-z,noexecstack -o $@ \
 		src/cmd/main.o $(srcdir)/src/sys/mounts.c libshmrun.a -lyajl_s
@@ -247,7 +248,7 @@ libplugin_a_SOURCES = \
 	src/nri/sizing.c src/nri/sizing.h
 nodist_libplugin_a_SOURCES = $(nri_messages)
 shmrun_nri_SOURCES = src/cmd/nri_main.c
-shmrun_nri_LDADD = libplugin.a $(LDADD) $(PROTOBUF_LIBS)
+shmrun_nri_LDADD = libplugin.a $(libraries) $(PROTOBUF_LIBS)
 
 src/nri/nri.pb-c.c: src/nri/nri.pb-c.h
 	@test -e $@
@@ -277,7 +278,7 @@ libreport_a_SOURCES = \
 	src/report/queue.c src/report/queue.h \
 	src/report/reporter.c src/report/reporter.h
 shmrun_report_SOURCES = src/cmd/report_main.c
-shmrun_report_LDADD = libreport.a $(LDADD) $(HTTP_LIBS) -lpthread
+shmrun_report_LDADD = libreport.a $(libraries) $(HTTP_LIBS) -lpthread
 
 ## Policy
 
@@ -360,28 +361,12 @@ man_MANS = \
 	man/shmrun-install.8
 endif
 
-make_page = $(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$(srcdir)/$@.scd >$@.new && \
-	sed -e 's|SYSCONFDIR|$(sysconfdir)|g' -e 's|LOCALSTATEDIR|$(localstatedir)|g' \
-		-e 's|DATADIR|$(datadir)|g' -e 's|BINDIR|$(bindir)|g' $@.new >$@ && rm $@.new
-
-man/shmrun.1: man/shmrun.1.scd Makefile
-	$(make_page)
-man/shmrun-exec.1: man/shmrun-exec.1.scd Makefile
-	$(make_page)
-man/shmrun-policy.conf.5: man/shmrun-policy.conf.5.scd Makefile
-	$(make_page)
-man/shmrun-diagnose.7: man/shmrun-diagnose.7.scd Makefile
-	$(make_page)
-man/shmrun-kubernetes.7: man/shmrun-kubernetes.7.scd Makefile
-	$(make_page)
-man/shmrun-sizing.7: man/shmrun-sizing.7.scd Makefile
-	$(make_page)
-man/shmrun-tested.7: man/shmrun-tested.7.scd Makefile
-	$(make_page)
-man/shmrun-hook.8: man/shmrun-hook.8.scd Makefile
-	$(make_page)
-man/shmrun-install.8: man/shmrun-install.8.scd Makefile
-	$(make_page)
+SUFFIXES = .scd
+$(man_MANS): Makefile
+.scd:
+	$(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$< >$@.new && \
+		sed -e 's|SYSCONFDIR|$(sysconfdir)|g' -e 's|LOCALSTATEDIR|$(localstatedir)|g' \
+			-e 's|DATADIR|$(datadir)|g' -e 's|BINDIR|$(bindir)|g' $@.new >$@ && rm $@.new
 
 ## Tests. "make check" needs neither root nor an engine; tests/run runs the engines' tests too.
 
@@ -427,24 +412,10 @@ tests_unit_test_diagnose_SOURCES = tests/unit/test_diagnose.c \
 tests_unit_test_fuzz_findings_SOURCES = $(promises) tests/unit/test_fuzz_findings.c
 tests_unit_test_properties_SOURCES = $(promises) tests/unit/test_properties.c \
 	tests/unit/test_properties_inputs.c tests/unit/test_properties_inputs.h
-with_data = $(AM_CPPFLAGS) -DTEST_DATA='"$(abs_srcdir)/tests/data"'
-tests_unit_test_diagnose_CPPFLAGS = $(with_data)
-tests_unit_test_facts_CPPFLAGS = $(with_data)
-tests_unit_test_properties_CPPFLAGS = $(with_data)
 
-tests_unit_test_facts_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_monitor_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_worker_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_plugin_LDADD = $(shmrun_nri_LDADD) $(CHECK_LIBS)
 tests_unit_test_queue_LDADD = $(shmrun_report_LDADD) $(CHECK_LIBS)
 tests_unit_test_report_LDADD = $(shmrun_report_LDADD) $(CHECK_LIBS)
-tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_fuzz_findings_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_properties_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_resize_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_room_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
 
 if HAVE_BATS
 check-local:
@@ -466,6 +437,10 @@ test-programs: all
 ## Slower checks. All but fuzz need root, and --sysconfdir=/etc --localstatedir=/var.
 
 in_sandbox = SHMRUN_BUILD='$(abs_builddir)' $(srcdir)/tests/lib/sandbox
+# Each bats file in $$folder gets a sandbox of its own, since each installs into /usr or /etc.
+run_folder = status=0; for file in $(srcdir)/tests/$$folder/*.bats; do \
+		$(in_sandbox) bats --timing $$file || status=1; \
+	done; exit $$status
 
 EXTRA_PROGRAMS = tests/bench/empty tests/bench/race
 tests_bench_empty_LDADD =
@@ -484,13 +459,10 @@ check-frameworks: all
 	$(srcdir)/tests/frameworks/install.sh paddle mxnet
 	$(in_sandbox) bats $(srcdir)/tests/frameworks
 
-# Each file has a sandbox of its own, since each installs into /usr or /etc.
 check-packages: all
 	$(MAKE) $(AM_MAKEFLAGS) dist
 	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils
-	status=0; for file in $(srcdir)/tests/packages/*.bats; do \
-		$(in_sandbox) bats $$file || status=1; \
-	done; exit $$status
+	folder=packages; $(run_folder)
 
 # The package, in a guest with systemd. Each file boots it anew.
 check-host: all
@@ -501,9 +473,7 @@ check-host: all
 	cd host-package && DEB_BUILD_OPTIONS=nocheck $(abs_srcdir)/contrib/debian/build \
 		../$(distdir).tar.gz --build=binary --build-profiles=nocheck >build.log 2>&1 || \
 		{ cat build.log; exit 1; }
-	status=0; for file in $(srcdir)/tests/host/*.bats; do \
-		$(in_sandbox) bats --timing $$file || status=1; \
-	done; exit $$status
+	folder=host; $(run_folder)
 
 clean-local:
 	rm -rf host-package $(portable_tree)

@@ -18,7 +18,8 @@ takes its place. *shmrun-install*(8) registers them.
 
 Each works in a forked worker. If that has a fault, crashes or passes its deadline,
 this is logged and the container starts anyway, unless its rule says
-*on_error = fail*. A bad hint is logged and ignored.
+*on_error = fail*. The entry for a crash or a deadline says that it is unknown what was
+applied. A bad hint is logged and ignored.
 
 A config does not say who chose a value. So shmrun replaces only the engines'
 defaults (a /dev/shm of 64 MiB, or 64000k under podman, and a soft nofile of
@@ -50,8 +51,8 @@ then reports nofile as not applied, and *shmrun doctor* says how to raise it in 
 engine. The runtime and the plugin have neither limit.
 
 containerd, CRI-O and podman mount each /dev/shm on the host. Before Linux 5.6,
-the hook can resize only that kind. It also slows down as the host gains mounts,
-until Linux 5.9 for that kind and until 6.13 for any other.
+the hook can resize only that kind. From Linux 5.9 it reads no mount table for that
+kind. For any other it reads the container's, which is then as long as the host's.
 
 It cannot reach a container under rootless crun that is run directly. Rootless podman
 and runc work, but there, as under SELinux's *podman_t*, it cannot raise
@@ -78,6 +79,9 @@ _LOCALSTATEDIR/log/shmrun/decisions.jsonl_. At 1 MiB that file replaces
 _decisions.jsonl.1_. While it cannot be written, root's decisions go to a file of that
 name in _/run/shmrun_. A rootless user's go to _/run/user/UID/shmrun_. *doctor* and
 *explain* read root's and their caller's.
+
+If the log's disk hangs, a container waits up to 5 seconds for it, and syslog is told.
+The entry is written once the disk answers.
 
 *version*, *time*
 	The format, which is 1; and when the decision was made.
@@ -136,7 +140,8 @@ trusted. So is whoever may call Docker or podman as root.
 	Only the worker reads a tenant's input. Before that, the hook keeps only
 	CAP_SYS_ADMIN, CAP_SYS_RESOURCE, CAP_SYS_PTRACE and CAP_DAC_OVERRIDE, sets
 	no_new_privs and loads a seccomp allow-list, under which other calls fail with
-	ENOSYS. It can then run no program and open no network socket. It can still write
+	ENOSYS. It can then run no program and open no network socket, except through
+	*socketcall*(2) on ppc64le and s390x, whose arguments no filter can read. It can still write
 	files as root, so this hinders an attack but does not contain it. The
 	runtime is not confined, since runc would inherit that.
 

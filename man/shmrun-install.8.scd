@@ -161,7 +161,7 @@ fix. An engine that shmrun was never registered with is no problem, and *kernel*
 |  Each engine
 :  The registration is gone, out of date or not in effect; its program is missing or its
    policy broken; a *BinaryName* bypasses NVIDIA's runtime; or this user's *hooks_dir* leaves the hook out
-|  policy, libmount
+|  policy
 :  It cannot be loaded
 |  seccomp, privileges
 :  shmrun is registered, and the kernel has no filters or root lacks CAP_SYS_ADMIN

@@ -7,6 +7,7 @@
 #include "oci/limits.h"
 #include "oci/resize.h"
 #include "store/policy_files.h"
+#include "sys/child.h"
 #include "sys/host.h"
 #include "sys/inside.h"
 #include "util/text.h"
@@ -183,7 +184,9 @@ int cmd_grow(const struct options *options, struct error *err)
 			            size_show_exact(size).text);
 		return -1;
 	}
-	/* Several are one pod's, and share its /dev/shm. */
+	/* A child resizes a rootless container. */
+	child_keep_statuses();
+	/* Only a pod's name chooses several containers, and they share one /dev/shm. */
 	for (size_t i = 0; i < (options->nofile ? chosen.count : 1); i++)
 		failures += grow(&chosen.items[i], options, size_text && i == 0 ? &size : NULL);
 	return failures ? EXIT_OWN_ERROR : 0;

@@ -10,7 +10,6 @@ static const struct check {
 	{ "policy", doctor_check_policy },
 	{ "kernel", doctor_check_kernel },
 	{ "seccomp", doctor_check_seccomp },
-	{ "libmount", doctor_check_libmount },
 	{ "gpus", doctor_check_gpus },
 	{ "shm", doctor_check_shm },
 	{ "nofile", doctor_check_nofile },

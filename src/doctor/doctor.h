@@ -44,7 +44,6 @@ void doctor_check_nri(const struct doctor *doctor, struct check_result *result);
 void doctor_check_policy(const struct doctor *doctor, struct check_result *result);
 void doctor_check_kernel(const struct doctor *doctor, struct check_result *result);
 void doctor_check_seccomp(const struct doctor *doctor, struct check_result *result);
-void doctor_check_libmount(const struct doctor *doctor, struct check_result *result);
 void doctor_check_gpus(const struct doctor *doctor, struct check_result *result);
 void doctor_check_shm(const struct doctor *doctor, struct check_result *result);
 void doctor_check_nofile(const struct doctor *doctor, struct check_result *result);

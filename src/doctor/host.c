@@ -9,7 +9,6 @@
 #include "store/policy_files.h"
 #include "sys/confine.h"
 #include "sys/host.h"
-#include "sys/mounts.h"
 #include "sys/process.h"
 #include "sys/shm.h"
 #include "sys/shm_totals.h"
@@ -66,19 +65,6 @@ void doctor_check_seccomp(const struct doctor *doctor, struct check_result *resu
 	TEXT_SET(result->detail, "the hook %s confine itself", supported ? "can" : "cannot");
 	if (!supported && doctor->is_registered)
 		TEXT_SET(result->fix, "boot a kernel that has CONFIG_SECCOMP_FILTER");
-}
-
-void doctor_check_libmount(const struct doctor *doctor, struct check_result *result)
-{
-	struct error err;
-
-	(void)doctor;
-	if (mounts_load(&err) == 0) {
-		TEXT_SET(result->detail, "loads");
-		return;
-	}
-	TEXT_SET(result->detail, "%s", err.message);
-	TEXT_SET(result->fix, "apt-get install libmount1, or dnf install libmount");
 }
 
 void doctor_check_gpus(const struct doctor *doctor, struct check_result *result)

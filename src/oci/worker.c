@@ -8,20 +8,23 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <syslog.h>
 
+#include "store/log_file.h"
+#include "sys/child.h"
 #include "sys/clock.h"
 #include "util/text.h"
 
-enum {
-	LINGER_SECONDS = 5
-};
+/* In seconds. */
+#define LINGER_SECONDS 5.0  /* for a worker to write its entry in the log */
+#define LOGGER_PATIENCE 0.2 /* for the entry about a worker that failed; the engine is waiting */
 
-/* In a parent: its workers. In a worker: itself, with the link to its parent. */
-static struct worker *workers, *self;
+static struct worker *workers; /* those that this process has started */
+static struct worker *self;    /* NULL unless this process is a worker */
 
-/* Returns whether that changed the report. */
-static bool note(struct worker_report *report, const struct decision *decision,
-                 const struct policy *policy)
+/* Copies what the parent must know into the report. Returns whether any of it is new. */
+static bool update_report(struct worker_report *report, const struct decision *decision,
+                          const struct policy *policy)
 {
 	const bool fails_on_error = decision_fails_on_error(decision, policy);
 	const bool is_same = report->fails_on_error == fails_on_error &&
@@ -42,7 +45,7 @@ static bool send_report(void)
 void worker_tell(const struct decision *decision, const struct policy *policy)
 {
 	/* Each report wakes the parent, and the container's start waits for that. */
-	if (self && note(&self->report, decision, policy))
+	if (self && update_report(&self->report, decision, policy))
 		send_report();
 }
 
@@ -67,6 +70,23 @@ bool worker_answer(const uint8_t *reply, size_t length, const struct error *faul
 	return send_report() && read(self->link, &is_delivered, 1) == 1 && is_delivered;
 }
 
+void worker_log(const struct decision *decision, const char *setting, const struct error *fault)
+{
+	struct worker_report *report = &self->report;
+
+	report->fault = fault ? *fault : (struct error){ 0 };
+	report->is_done = true;
+	report->seconds = MIN(report->seconds, clock_now() - self->start + LINGER_SECONDS);
+	prctl(PR_SET_PDEATHSIG, 0);
+	/* A runtime waits for its hook's output to be closed, and an engine for its runtime's. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fd != self->link)
+			close(fd);
+	send_report();
+	decision_log(decision, setting, fault);
+	_exit(0);
+}
+
 _Noreturn static void work(struct worker *worker, struct decision *decision,
                            const struct worker_order *order)
 {
@@ -85,49 +105,113 @@ _Noreturn static void work(struct worker *worker, struct decision *decision,
 	_exit(0);
 }
 
-/* Logs the report's fault, which the worker cannot; and kills it, if that is asked for. */
-static void fail(struct worker *worker, bool kills)
-{
-	const struct decision dead = { .way_in = worker->way_in, .about = worker->report.about };
-
-	/* One that is stuck in the kernel does not die at once, so it is not waited for. */
-	worker->is_killed = kills;
-	if (kills)
-		kill(worker->pid, SIGKILL);
-	/* If it is stuck after its answer, the log is what holds it, and would hold the parent. */
-	decision_log(&dead, kills && worker->report.has_answer ? "off" : worker->report.log,
-	             &worker->report.fault);
-}
-
-struct worker *worker_start(const struct worker_order *order)
+static struct worker *worker_new(const struct worker_order *order)
 {
 	struct worker *worker = must(malloc(sizeof(*worker)));
-	struct decision decision = { .way_in = order->way_in };
+
+	*worker = (struct worker){ .report.seconds = WORKER_SECONDS,
+		                   .way_in = order->way_in,
+		                   .unshared = order->unshared,
+		                   .pid = -1,
+		                   .link = -1,
+		                   .start = clock_now() };
+	return worker;
+}
+
+/* Adds it at the end, so that a loop over the list can start another. */
+static void enlist(struct worker *worker)
+{
+	struct worker **end = &workers;
+
+	while (*end)
+		end = &(*end)->next;
+	*end = worker;
+}
+
+static int spawn(struct worker *worker, struct decision *decision, const struct worker_order *order)
+{
 	int ends[2] = { -1, -1 };
 
-	*worker = (struct worker){
-		{ .seconds = WORKER_SECONDS }, order->way_in, -1, .start = clock_now()
-	};
-	TEXT_SET(decision.about.container, "%s", order->container ? order->container : "");
-	worker->report.about = decision.about;
-	if (order->policy)
-		note(&worker->report, &decision, order->policy);
-	if (workers_tend() >= WORKERS_MOST)
-		error_set(&worker->report.fault, 0, "%d earlier requests are still stuck",
-		          WORKERS_MOST);
-	else if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ||
-	         (worker->pid = fork()) < 0)
+	child_keep_statuses();
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ||
+	    (worker->pid = fork()) < 0)
 		error_set(&worker->report.fault, errno, "cannot start a worker");
 	worker->link = ends[worker->pid == 0];
 	close_descriptor(&ends[worker->pid != 0]);
 	if (worker->pid == 0)
-		work(worker, &decision, order);
-	worker->next = workers;
-	workers = worker;
-	if (worker->pid < 0) {
+		work(worker, decision, order);
+	if (worker->pid < 0)
 		close_descriptor(&worker->link);
-		fail(worker, false);
+	return worker->pid < 0 ? -1 : 0;
+}
+
+static int log_fault(struct decision *decision, const void *report, struct error *err)
+{
+	const struct worker_report *failed = report;
+
+	(void)err;
+	worker_log(decision, failed->log, &failed->fault);
+}
+
+/* Logs the fault of a worker that cannot do so itself. Another worker writes to the disk. */
+static void log_failure(const struct worker *worker)
+{
+	const struct worker_report *report = &worker->report;
+	const struct worker_order order = { worker->way_in, log_fault, report,
+		                            .unshared = worker->unshared };
+	struct decision decision = { .way_in = worker->way_in,
+		                     .about = report->about,
+		                     .is_unfinished = true };
+	struct worker *logger = worker_new(&order);
+
+	/* So that no failure of its own starts yet another. */
+	logger->report.is_done = true;
+	/* After its answer, a worker can be stuck only on the log's disk. */
+	if ((worker->is_abandoned && report->has_answer) || spawn(logger, &decision, &order) < 0)
+		decision_log(&decision, "off", &report->fault);
+	enlist(logger);
+	worker_await(logger, LOGGER_PATIENCE);
+}
+
+/* A process that is stuck in the kernel does not die at once, so it is not waited for. */
+static void kill_worker(struct worker *worker)
+{
+	worker->is_abandoned = true;
+	kill(worker->pid, SIGKILL);
+}
+
+static void meet_deadline(struct worker *worker)
+{
+	struct decision_line line;
+
+	if (!worker->report.is_done) {
+		error_set(&worker->report.fault, 0, "gave up at its deadline");
+		kill_worker(worker);
+		log_failure(worker);
+		return;
 	}
+	worker->is_abandoned = true;
+	TEXT_SET(line.text,
+	         "%s %s: the log's disk does not answer; the entry is written once it does",
+	         worker->way_in, worker->report.about.container);
+	log_to_syslog(LOG_WARNING, line.text);
+}
+
+struct worker *worker_start(const struct worker_order *order)
+{
+	struct worker *worker = worker_new(order);
+	struct decision decision = { .way_in = order->way_in };
+
+	TEXT_SET(decision.about.container, "%s", order->container ? order->container : "");
+	worker->report.about = decision.about;
+	if (order->policy)
+		update_report(&worker->report, &decision, order->policy);
+	if (workers_tend() >= WORKERS_MOST)
+		error_set(&worker->report.fault, 0, "%d earlier requests are still stuck",
+		          WORKERS_MOST);
+	if (*worker->report.fault.message || spawn(worker, &decision, order) < 0)
+		decision_log(&decision, worker->report.log, &worker->report.fault);
+	enlist(worker);
 	return worker;
 }
 
@@ -141,19 +225,19 @@ static void read_report(struct worker *worker)
 		*report = next;
 	if (report->has_answer && worker->answered == 0)
 		worker->answered = clock_now();
-	/* A worker that leaves a confirmation unread resets the link, ahead of its last report. */
+	/* If a worker ends with a confirmation unread, ECONNRESET comes before its last report. */
 	if (length > 0 || (length < 0 && errno == ECONNRESET))
 		return;
 	close_descriptor(&worker->link);
 	TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
-	if (report->is_done || worker->is_killed)
+	if (report->is_done || worker->is_abandoned)
 		return;
 	if (WTERMSIG(status) == SIGKILL)
 		error_set(&report->fault, 0, "its worker was killed (SIGKILL)");
 	else
 		error_set(&report->fault, 0, "its worker crashed (%s); please report this",
 		          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ended early");
-	fail(worker, false);
+	log_failure(worker);
 }
 
 bool worker_await(struct worker *worker, double seconds)
@@ -168,9 +252,8 @@ bool worker_await(struct worker *worker, double seconds)
 		if (poll(&(struct pollfd){ worker->link, POLLIN, 0 }, 1,
 		         (int)(wait * 1000 + 0.999)) > 0) {
 			read_report(worker);
-		} else if (!worker->is_killed && clock_now() >= deadline) {
-			error_set(&worker->report.fault, 0, "gave up at its deadline");
-			fail(worker, true);
+		} else if (!worker->is_abandoned && clock_now() >= deadline) {
+			meet_deadline(worker);
 			break;
 		} else if (clock_now() >= patience) {
 			return false;
@@ -182,7 +265,9 @@ bool worker_await(struct worker *worker, double seconds)
 void worker_give_up(struct worker *worker, double seconds)
 {
 	error_set(&worker->report.fault, 0, "no plan was ready in %.0f ms", seconds * 1000);
-	fail(worker, worker_refuses(worker));
+	if (worker_refuses(worker))
+		kill_worker(worker);
+	log_failure(worker);
 }
 
 void worker_confirm(const struct worker *worker, bool is_delivered)

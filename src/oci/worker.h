@@ -1,6 +1,9 @@
 /*
  * Each container is sized in a forked worker, and only the worker reads what tenants write. Its
  * parent keeps the deadline, logs any death, and decides whether the container starts.
+ *
+ * A write to a frozen disk blocks, and not even SIGKILL ends it. So it is workers that write the
+ * log, and the parent can stop waiting for one.
  */
 #pragma once
 
@@ -31,7 +34,8 @@ struct worker_order {
 struct worker_report {
 	struct decision_subject about;
 	char log[POLICY_MAX_LINE]; /* the policy's setting */
-	bool fails_on_error, has_answer, is_done;
+	bool fails_on_error, has_answer;
+	bool is_done;       /* at most its entry in the log is left to do */
 	double seconds;     /* that the worker may take */
 	struct error fault; /* or empty */
 	size_t reply_length;
@@ -44,7 +48,8 @@ struct worker {
 	pid_t pid;
 	int link; /* -1 once it has ended */
 	double start, answered;
-	bool is_killed;
+	int unshared;
+	bool is_abandoned; /* killed, or left to write its entry; it has no deadline any more */
 	struct worker *next;
 };
 
@@ -71,7 +76,16 @@ bool workers_linger(void);
 /* Looks after the workers that nothing waits for any more. Returns how many are left. */
 size_t workers_tend(void);
 
-/* For the worker. In any other process these do nothing. */
+/* For the worker */
+
+/*
+ * Ends the job: tells the parent its result, and then logs the decision. If the log's disk hangs,
+ * the parent lets the container start after a few seconds, and the worker outlives it.
+ */
+_Noreturn void worker_log(const struct decision *decision, const char *setting,
+                          const struct error *fault);
+
+/* In any process but a worker, these do nothing. */
 
 /* Call whenever more is known of the container or of its rule. */
 void worker_tell(const struct decision *decision, const struct policy *policy);

@@ -44,8 +44,12 @@ static struct decision_line summarize(const struct decision *decision, const str
 {
 	struct decision_line line;
 
-	TEXT_SET(line.text, "%s",
-	         decision->planned ? plan_summarize(&decision->plan).text : "nothing changed");
+	if (decision->planned)
+		TEXT_SET(line.text, "%s", plan_summarize(&decision->plan).text);
+	else if (decision->is_unfinished)
+		TEXT_SET(line.text, "it is unknown what was applied");
+	else
+		TEXT_SET(line.text, "nothing changed");
 	for (size_t i = 0; i < decision->not_applied.count; i++)
 		TEXT_APPEND(line.text, "; not applied: %s", decision->not_applied.text[i]);
 	if (fault)

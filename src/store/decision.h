@@ -16,7 +16,8 @@ struct decision {
 	struct request request;
 	struct plan plan;
 	bool planned;
-	char removed[512];        /* the names of the leftovers that were, as far as they fit */
+	bool is_unfinished; /* its worker died or ran late, perhaps after changing something */
+	char removed[512];  /* the names of the leftovers that were, as far as they fit */
 	struct notes not_applied; /* parts of the plan that did not take effect, each with why */
 };
 

@@ -37,12 +37,18 @@ static void become(const struct child_setup *setup)
 	execv(setup->path, setup->argv);
 }
 
+void child_keep_statuses(void)
+{
+	signal(SIGCHLD, SIG_DFL);
+}
+
 pid_t child_start(const struct child_setup *setup, struct error *err)
 {
 	int failure[2], code = 0;
 
 	if (pipe2(failure, O_CLOEXEC) < 0)
 		return error_set(err, errno, "cannot run %s", setup->path);
+	child_keep_statuses();
 
 	pid_t pid = fork();
 

@@ -17,6 +17,12 @@ struct child_setup {
 	int output, errors;
 };
 
+/*
+ * Call before a fork. If SIGCHLD was inherited as ignored, the kernel discards each child's exit
+ * status, and a child that failed would look like one that passed.
+ */
+void child_keep_statuses(void);
+
 /* Returns its pid, or -1 if it could not be run. */
 pid_t child_start(const struct child_setup *setup, struct error *err);
 

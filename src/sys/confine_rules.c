@@ -1,6 +1,9 @@
 /*
  * The seccomp allow-lists. This is a program that the build runs: it prints them as the C source of
  * confine_filters, so that no container's start waits for libseccomp to compile them.
+ *
+ * Given the name of an architecture, such as s390x, it prints the plugin's filter for that one as
+ * libseccomp's pseudocode instead.
  */
 #include <err.h>
 #include <errno.h>
@@ -13,13 +16,11 @@
 #include <sys/socket.h>
 
 #include "sys/confine.h"
-#include "sys/linux_abi.h"
 #include "util/cleanup.h"
 
 /*
- * Old and new spellings both, since C libraries and architectures differ: libseccomp gives a
- * negative number for a call that this architecture lacks. A newer call than these gets ENOSYS,
- * on which the C library falls back to its older one.
+ * Old and new spellings both, since C libraries and architectures differ. A newer call than these
+ * gets ENOSYS, on which the C library falls back to its older one.
  */
 static const char allowed[] =
 	"openat open openat2 close read pread64 write writev lseek fcntl fcntl64 flock ftruncate "
@@ -27,12 +28,12 @@ static const char allowed[] =
 	"statfs64 fstatfs fstatfs64 faccessat access mkdir mkdirat rename renameat renameat2 "
 	"fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo "
 	"clock_gettime nanosleep clock_nanosleep poll ppoll restart_syscall rt_sigprocmask rt_sigreturn "
-	"sigaltstack exit_group sendto socketpair clone wait4 fspick fsconfig prlimit64 capget";
+	"sigreturn sigaltstack exit_group _llseek send sendto socketpair clone wait4 fspick fsconfig prlimit64 capget";
 
 static const char *const allowed_also[CONFINE_COUNT] = {
 	[CONFINE_HOOK] = "",
 	[CONFINE_ROOTLESS_HOOK] = "setns",
-	[CONFINE_PLUGIN] = "connect getsockopt time unlinkat",
+	[CONFINE_PLUGIN] = "connect getsockopt getcwd time unlinkat",
 };
 
 /* Each is allowed only with this value in the masked bits of one argument. */
@@ -43,8 +44,8 @@ static const struct {
 } allowed_with[] = {
 	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },
 	{ SCMP_SYS(mount), 3, MS_REMOUNT, MS_REMOUNT },
-	{ SCMP_SYS(ioctl), 1, UINT32_MAX, LINUX_GET_MOUNT_NAMESPACE },
 	{ SCMP_SYS(prctl), 0, UINT32_MAX, PR_SET_PDEATHSIG },
+	{ SCMP_SYS(rt_sigaction), 0, UINT32_MAX, SIGCHLD },
 	{ SCMP_SYS(kill), 1, UINT32_MAX, SIGKILL },   /* a worker, at its deadline */
 	{ SCMP_SYS(tgkill), 2, UINT32_MAX, SIGABRT }, /* abort() */
 };
@@ -60,7 +61,11 @@ static int allow(scmp_filter_ctx filter, const char *names)
 	     names += length) {
 		int call = seccomp_syscall_resolve_name(name);
 
-		if (call >= 0)
+		/*
+		 * Other negative numbers stand for calls that this architecture lacks, or that it
+		 * also makes through socketcall(2). libseccomp knows what to do with both.
+		 */
+		if (call != __NR_SCMP_ERROR)
 			result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
 	}
 	return result;
@@ -68,8 +73,7 @@ static int allow(scmp_filter_ctx filter, const char *names)
 
 static int add_rules(scmp_filter_ctx filter, enum confinement kind)
 {
-	/* By number, since libseccomp may not know its name yet. */
-	int result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, LINUX_STATMOUNT, 0);
+	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < ARRAY_SIZE(allowed_with); i++)
 		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed_with[i].call, 1,
@@ -113,8 +117,25 @@ static int print_filter(enum confinement kind)
 	return result;
 }
 
-int main(void)
+static int print_pseudocode(const char *architecture)
 {
+	scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ERRNO(ENOSYS)));
+	int result = seccomp_arch_remove(filter, SCMP_ARCH_NATIVE);
+
+	if (result == 0)
+		result = seccomp_arch_add(filter, seccomp_arch_resolve_name(architecture));
+	if (result == 0)
+		result = add_rules(filter, CONFINE_PLUGIN);
+	if (result == 0)
+		result = seccomp_export_pfc(filter, STDOUT_FILENO);
+	seccomp_release(filter);
+	return result;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1)
+		return print_pseudocode(argv[1]) < 0;
 	puts("#include \"sys/confine.h\"\n\nconst struct sock_fprog confine_filters[] = {");
 	for (enum confinement kind = 0; kind < CONFINE_COUNT; kind++) {
 		int result = print_filter(kind);

@@ -1,71 +1,43 @@
-/*
- * libmount is loaded on first use. With the libraries that it brings, linking it would more than
- * double the start-up time of every wrapped command and of every container that is not sized.
- */
 #include "sys/mounts.h"
 
-#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libmount.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "sys/host.h"
+#include "sys/process.h"
 #include "util/size.h"
 #include "util/text.h"
 
-#define FUNCTIONS(X)                                                                               \
-	X(mnt_new_table)                                                                           \
-	X(mnt_table_parse_stream)                                                                  \
-	X(mnt_unref_table)                                                                         \
-	X(mnt_new_iter)                                                                            \
-	X(mnt_free_iter)                                                                           \
-	X(mnt_table_next_fs)                                                                       \
-	X(mnt_fs_get_devno)                                                                        \
-	X(mnt_fs_get_target)                                                                       \
-	X(mnt_fs_get_source)                                                                       \
-	X(mnt_fs_get_fstype)                                                                       \
-	X(mnt_fs_get_option)                                                                       \
-	X(mnt_fs_get_root)                                                                         \
-	X(mnt_fs_get_vfs_options)                                                                  \
-	X(mnt_optstr_get_flags)                                                                    \
-	X(mnt_get_builtin_optmap)
+struct query {
+	const char *clue; /* some text that a matching line of mountinfo must contain */
+	const dev_t *device;
+	mount_test *test;
+	const void *context;
+};
 
-#define DECLARE(name) __typeof__(name) *(name);
-#define RESOLVE(name) complete &= (lib.name = dlsym(library, #name)) != NULL;
-
-static struct {
-	FUNCTIONS(DECLARE)
-} lib;
-
-int mounts_load(struct error *err)
-{
 #ifdef PORTABLE
-	/* A static program can load only libraries that were built for its own glibc. */
+/* Distributions ship no static libmount. The portable shmrun is for use inside a container. */
+static int find(pid_t pid, const struct query *query, struct mount_entry *found, struct error *err)
+{
+	(void)pid, (void)query, (void)found;
 	return error_set(
 		err, 0,
 		"the portable shmrun cannot read mount tables; on a host, install its package");
-#else
-	static bool complete;
-	void *library = complete ? NULL : dlopen("libmount.so.1", RTLD_LAZY);
-
-	if (library) {
-		complete = true;
-		FUNCTIONS(RESOLVE)
-	}
-	return complete ? 0 : error_set(err, 0, "%s; install libmount", dlerror());
-#endif
 }
-
+#else
 static uint64_t size_option(struct libmnt_fs *fs)
 {
 	char *value = NULL, text[32];
 	size_t length = 0;
 	uint64_t size;
 
-	lib.mnt_fs_get_option(fs, "size", &value, &length);
+	mnt_fs_get_option(fs, "size", &value, &length);
 	/* The kernel leaves out a size that equals its default: half of the RAM's pages. */
-	if (!value && text_equal(lib.mnt_fs_get_fstype(fs), "tmpfs"))
+	if (!value && text_equal(mnt_fs_get_fstype(fs), "tmpfs"))
 		return host_memory() / (uint64_t)getpagesize() / 2 * (uint64_t)getpagesize();
 	TEXT_SET(text, "%.*s", (int)length, value ? value : "");
 	if (!size_parse(text, &size))
@@ -75,24 +47,17 @@ static uint64_t size_option(struct libmnt_fs *fs)
 
 static void describe(struct libmnt_fs *fs, struct mount_entry *entry)
 {
-	const char *source = lib.mnt_fs_get_source(fs);
+	const char *source = mnt_fs_get_source(fs);
 
-	entry->device = lib.mnt_fs_get_devno(fs);
-	snprintf(entry->target, sizeof(entry->target), "%s", lib.mnt_fs_get_target(fs));
-	snprintf(entry->root, sizeof(entry->root), "%s", lib.mnt_fs_get_root(fs));
+	entry->device = mnt_fs_get_devno(fs);
+	snprintf(entry->target, sizeof(entry->target), "%s", mnt_fs_get_target(fs));
+	snprintf(entry->root, sizeof(entry->root), "%s", mnt_fs_get_root(fs));
 	TEXT_SET(entry->source, "%s", source ? source : "");
 	entry->size = size_option(fs);
 	entry->flags = 0;
-	lib.mnt_optstr_get_flags(lib.mnt_fs_get_vfs_options(fs), &entry->flags,
-	                         lib.mnt_get_builtin_optmap(MNT_LINUX_MAP));
+	mnt_optstr_get_flags(mnt_fs_get_vfs_options(fs), &entry->flags,
+	                     mnt_get_builtin_optmap(MNT_LINUX_MAP));
 }
-
-struct query {
-	const char *clue; /* text that the line of such a mount has */
-	const dev_t *device;
-	mount_test *test;
-	const void *context;
-};
 
 /* Returns only the lines with the clue, since parsing thousands of mounts is slow. */
 static char *read_candidates(const char *path, const char *clue, size_t *length)
@@ -117,15 +82,15 @@ static char *read_candidates(const char *path, const char *clue, size_t *length)
 static bool find_in_table(struct libmnt_table *table, const struct query *query,
                           struct mount_entry *found)
 {
-	struct libmnt_iter *iterator = must(lib.mnt_new_iter(MNT_ITER_BACKWARD));
+	struct libmnt_iter *iterator = must(mnt_new_iter(MNT_ITER_BACKWARD));
 	bool matches = false;
 
-	for (struct libmnt_fs *fs; !matches && lib.mnt_table_next_fs(table, iterator, &fs) == 0;) {
+	for (struct libmnt_fs *fs; !matches && mnt_table_next_fs(table, iterator, &fs) == 0;) {
 		describe(fs, found);
 		matches = (!query->device || *query->device == found->device) &&
 		          (!query->test || query->test(found, query->context));
 	}
-	lib.mnt_free_iter(iterator);
+	mnt_free_iter(iterator);
 	return matches;
 }
 
@@ -140,19 +105,18 @@ static int find(pid_t pid, const struct query *query, struct mount_entry *found,
 		return error_set(err, errno, "%s", path);
 	if (!length)
 		return 0;
-	if (mounts_load(err) < 0)
-		return -1;
 
-	struct libmnt_table *table = must(lib.mnt_new_table());
+	struct libmnt_table *table = must(mnt_new_table());
 	FILE *stream = must(fmemopen(text, length, "r"));
-	int result = lib.mnt_table_parse_stream(table, stream, "mountinfo") == 0
+	int result = mnt_table_parse_stream(table, stream, "mountinfo") == 0
 	                     ? find_in_table(table, query, found)
 	                     : error_set(err, 0, "%s is not a mount table", path);
 
 	fclose(stream);
-	lib.mnt_unref_table(table);
+	mnt_unref_table(table);
 	return result;
 }
+#endif
 
 int mounts_find(pid_t pid, dev_t device, mount_test *test, const void *context,
                 struct mount_entry *found, struct error *err)
@@ -183,4 +147,23 @@ bool mounts_root_differs(pid_t pid)
 		return false;
 	return mounts_find_on(0, "/", &ours, DROP_ERROR) <= 0 || theirs.device != ours.device ||
 	       !text_equal(theirs.root, ours.root);
+}
+
+bool mount_is_tmpfs_root(int fd)
+{
+	struct statx status;
+
+	/* Each tmpfs numbers its own inodes, and its root is the first. */
+	return statx(fd, "", AT_EMPTY_PATH, STATX_INO, &status) == 0 &&
+	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) && status.stx_ino == 1;
+}
+
+bool mount_is_younger_than(int fd, pid_t pid)
+{
+	struct statx status;
+	double started = process_start_time(pid);
+
+	return started > 0 && statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+	       (status.stx_mask & STATX_BTIME) &&
+	       (double)status.stx_btime.tv_sec + status.stx_btime.tv_nsec / 1e9 >= started;
 }

@@ -32,14 +32,10 @@ int mounts_find_on(pid_t pid, const char *target, struct mount_entry *found, str
 /* Whether it has left this process's root. Until a container has, its /dev/shm is the host's. */
 bool mounts_root_differs(pid_t pid);
 
-/* Returns 0 if libmount can be loaded. */
-int mounts_load(struct error *err);
+/* These ask about one mount, and read no table. On an older kernel they return false. */
 
 /* Whether fd is a mount point, and the root of its tmpfs. Linux 5.9 can tell. */
 bool mount_is_tmpfs_root(int fd);
 
 /* Whether the tmpfs at fd was made since the process started. Linux 5.18 can tell. */
 bool mount_is_younger_than(int fd, pid_t pid);
-
-/* Whether fd's mount, which is in the process's namespace, has this source. Linux 6.13 can tell. */
-bool mount_has_source(int fd, pid_t pid, const char *source);

@@ -26,8 +26,6 @@ int relay_start(struct relay *relay, const char *path, char *const argv[], struc
 	sigset_t all;
 
 	sigfillset(&all);
-	/* Were it inherited as ignored, the child's status would be lost. */
-	signal(SIGCHLD, SIG_DFL);
 	*relay = (struct relay){ .fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK) };
 	if (relay->fd < 0)
 		return error_set(err, errno, "signalfd");

@@ -111,7 +111,18 @@ static bool is_runtimes(const struct mount_entry *entry, const void *unused)
 	return text_equal(entry->root, "/") && text_equal(entry->source, "shm");
 }
 
-/* A tmpfs that the runtime made has the source "shm", and is mounted nowhere on the host. */
+/* A tmpfs that the runtime made has the source "shm". */
+static int check_source(const struct shm_mount *shm, dev_t device, struct error *err)
+{
+	struct mount_entry entry;
+	int found = mounts_find(shm->pid, device, is_runtimes, NULL, &entry, err);
+
+	if (found == 0)
+		return error_set(err, 0, "its /dev/shm is a tmpfs that the user mounted");
+	return found < 0 ? -1 : 0;
+}
+
+/* It is also mounted nowhere on the host. */
 static int check_private(const struct shm_mount *shm, dev_t device, struct error *err)
 {
 	struct mount_entry entry;
@@ -119,11 +130,7 @@ static int check_private(const struct shm_mount *shm, dev_t device, struct error
 
 	if (found > 0)
 		return error_set(err, 0, "its /dev/shm is a volume, from %s", entry.target);
-	if (found == 0)
-		found = mounts_find(shm->pid, device, is_runtimes, NULL, &entry, err);
-	if (found == 0)
-		return error_set(err, 0, "its /dev/shm is a tmpfs that the user mounted");
-	return found < 0 ? -1 : 0;
+	return found < 0 ? -1 : check_source(shm, device, err);
 }
 
 int shm_open_starting(struct shm_mount *shm, pid_t pid, const char *rootfs, struct error *err)
@@ -132,10 +139,9 @@ int shm_open_starting(struct shm_mount *shm, pid_t pid, const char *rootfs, stru
 
 	if (open_in_process(shm, pid, rootfs, err) < 0 || check_device(shm, &device, err) < 0)
 		return -1;
-	/* Whatever a volume leads to was mounted before the runtime started this process. */
-	if (mount_is_tmpfs_root(shm->fd) && mount_is_younger_than(shm->fd, pid) &&
-	    mount_has_source(shm->fd, pid, "shm"))
-		return 0;
+	/* A volume is older than the container's process, so the host's table need not be read. */
+	if (mount_is_tmpfs_root(shm->fd) && mount_is_younger_than(shm->fd, pid))
+		return check_source(shm, device, err);
 	return check_private(shm, device, err);
 }
 

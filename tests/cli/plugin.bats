@@ -62,3 +62,15 @@ logged() {
 	logged doomed '.error | contains("crashed")'
 	logged later '.error | contains("No such file")'
 }
+
+@test "the seccomp filter allows the calls on a socket, however an architecture numbers them" {
+	for architecture in x86_64 aarch64 ppc64le s390x; do
+		run -0 "$BUILD/confine-rules" $architecture
+		for call in socket socketpair connect getsockopt sendto; do
+			contains "$output" "\"$call\""
+		done
+		lacks "$output" '"execve"'
+	done
+	# This one is glibc's send(3) on POWER. Like the calls above there, it has a negative number here.
+	contains "$("$BUILD/confine-rules" ppc64le)" '"send"'
+}

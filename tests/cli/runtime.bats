@@ -96,3 +96,8 @@ runtime() {
 	equal "${lines[0]}" crun
 	cmp before config.json
 }
+
+@test "a runtime's failure is passed on even if SIGCHLD was inherited as ignored" {
+	echo 'exit 3' >>bin/runc
+	run -3 env --ignore-signal=CHLD XDG_RUNTIME_DIR="$PWD" shmrun-runtime --runtime runc delete id
+}

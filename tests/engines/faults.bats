@@ -10,7 +10,11 @@ setup() {
 }
 
 teardown() {
-	umount /var/log/shmrun 2>/dev/null || true
+	if [[ ${THAWER-} ]]; then
+		kill -- "-$THAWER" || true
+		fsfreeze --unfreeze /var/log/shmrun 2>/dev/null || true
+	fi
+	umount --lazy /var/log/shmrun 2>/dev/null || true
 	teardown_bundle
 }
 
@@ -38,6 +42,54 @@ hook_with() {
 	equal "$(start runc | head -n 1)" $((2 * GIB))
 }
 
+# Puts the log on a disk of its own, and freezes that.
+freeze_log() {
+	require fsfreeze mkfs.ext4
+	truncate -s 8M "$BATS_TEST_TMPDIR/disk"
+	mkfs.ext4 -q "$BATS_TEST_TMPDIR/disk"
+	mount --mkdir -o loop "$BATS_TEST_TMPDIR/disk" /var/log/shmrun || missing "a loop device"
+	# No signal ends a process that waits for a frozen disk, so a hang has to be ended this way.
+	setsid sh -c 'sleep 120; fsfreeze --unfreeze /var/log/shmrun' >/dev/null 2>&1 3>&- &
+	THAWER=$!
+	disown
+	fsfreeze --freeze /var/log/shmrun
+}
+
+@test "a frozen log disk holds up no container, and gets each entry once it thaws" {
+	freeze_log
+	edit_config '.hooks.createRuntime[0].timeout = 4'
+	for runtime in runc crun; do
+		equal "$(start $runtime | head -n 1)" $((2 * GIB))
+	done
+	edit_config --arg library "$BUILD/tests/tools/crash.so" '.hooks.createRuntime[0].env = ["LD_PRELOAD=" + $library]'
+	set_variable CRASH=abort
+	equal "$(start runc | head -n 1)" $((64 * MIB))
+	edit_config 'del(.hooks)'
+	equal "$(start shmrun-runtime | head -n 1)" $((2 * GIB))
+	fsfreeze --unfreeze /var/log/shmrun
+	wait_for 30 jq -es 'map(.error == null) | sort == [false, true, true, true]' "$LOG"
+}
+
+# hook_tells_syslog PATTERN: runs the hook with a /dev/log of the test's own.
+hook_tells_syslog() {
+	require socat
+	mkdir "$BATS_TEST_TMPDIR/dev"
+	socat -u "UNIX-RECV:$BATS_TEST_TMPDIR/dev/log" "CREATE:$BATS_TEST_TMPDIR/syslog" 3>&- &
+	local listener=$!
+	wait_for 10 test -S "$BATS_TEST_TMPDIR/dev/log"
+	export -f hook_with
+	export BUNDLE
+	unshare -m bash -c 'mount --bind "$1" /dev && hook_with $$' - "$BATS_TEST_TMPDIR/dev"
+	wait_for 10 grep "$1" "$BATS_TEST_TMPDIR/syslog"
+	kill $listener
+}
+
+@test "syslog is told of a frozen log disk" {
+	freeze_log
+	edit_config '.hooks.createRuntime[0].timeout = 4'
+	hook_tells_syslog 'hook x: .*disk does not answer'
+}
+
 @test "the log is bounded, and keeps one older file" {
 	start crun
 	yes "$(last_decision)" | head -n $((MIB / $(stat -c %s "$LOG"))) >"$LOG.full"
@@ -48,16 +100,7 @@ hook_with() {
 }
 
 @test "each decision goes to syslog, with the container's id" {
-	require socat
-	mkdir "$BATS_TEST_TMPDIR/dev"
-	socat -u "UNIX-RECV:$BATS_TEST_TMPDIR/dev/log" "CREATE:$BATS_TEST_TMPDIR/syslog" 3>&- &
-	listener=$!
-	wait_for 10 test -S "$BATS_TEST_TMPDIR/dev/log"
-	export -f hook_with
-	export BUNDLE
-	unshare -m bash -c 'mount --bind "$1" /dev && hook_with $$' - "$BATS_TEST_TMPDIR/dev"
-	wait_for 10 grep 'shmrun\[.*hook x: ' "$BATS_TEST_TMPDIR/syslog"
-	kill $listener
+	hook_tells_syslog 'shmrun\[.*hook x: '
 }
 
 @test "with no usable /run, the runtime and the hook still size the container" {
@@ -141,6 +184,14 @@ hook_with() {
 		equal "$(start $runtime | head -n 1)" $((64 * MIB))
 		holds "$(last_decision)" '(.error | test("killed")) and (.container | startswith("test-"))'
 	done
+}
+
+@test "a hook that is killed after its resize is not logged as having changed nothing" {
+	require strace
+	edit_config --arg strace "$(command -v strace)" '.hooks.createRuntime[0] |= {path: $strace,
+		args: ["strace", "-f", "-o", "/dev/null", "-e", "inject=fsetxattr:signal=KILL", .path, "hook"]}'
+	equal "$(start runc | head -n 1)" $((2 * GIB))
+	holds "$(last_decision)" '(.error | test("killed")) and (.summary | test("unknown"))'
 }
 
 @test "a crash in the hook as it reads the config is judged by the rule of the pod's namespace" {

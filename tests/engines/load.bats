@@ -58,11 +58,10 @@ kernel_is_at_least() {
 	lacks "$output" mountinfo
 }
 
-@test "for a container's own tmpfs, the hook reads no mount table" {
+@test "for a container's own tmpfs, the hook reads only the container's mount table" {
 	require strace
-	kernel_is_at_least 6.13
+	kernel_is_at_least 5.18
 	set_variable SHMRUN_SHM=2G
 	run -0 opened_by_hook
-	contains "$output" config.json
-	lacks "$output" mountinfo
+	equal "$(grep -c mountinfo <<<"$output")" 1
 }

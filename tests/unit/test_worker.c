@@ -31,22 +31,31 @@ static int meet_fate(struct decision *decision, const void *context, struct erro
 	return error_set(err, 0, "outlived its signal");
 }
 
+/* The last worker in the list may be one that logs this one's fault. */
+static void await_logger(struct worker *worker)
+{
+	if (worker->next)
+		ck_assert(worker_await(worker->next, WORKER_SECONDS));
+}
+
 static struct worker *run(worker_job *job, const struct fate *fate)
 {
 	struct worker *worker = worker_start(
 		&(struct worker_order){ "hook", job, fate, "known", .policy = fate->policy });
 
 	ck_assert(worker_await(worker, WORKER_SECONDS));
+	await_logger(worker);
 	return worker;
 }
 
-static void assert_logged(const char *container, const char *fault)
+static void assert_logged(const char *container, const char *fault, const char *outcome)
 {
 	cleanup_json struct json *entries = json_add(NULL, NULL, JSON_ARRAY);
 
 	log_entries_find(entries, "log", "container", container);
 	ck_assert_ptr_eq(entries->first, entries->last);
 	assert_contains(json_text_at(entries->first, "error"), fault);
+	assert_contains(json_text_at(entries->first, "summary"), outcome);
 }
 
 static const struct {
@@ -66,15 +75,15 @@ START_TEST(any_death_is_logged_with_the_container_and_stops_none)
 		unlink("log");
 		ck_assert(!worker_refuses(
 			run(meet_fate, &(struct fate){ &policy, "team", deaths[i].signal })));
-		assert_logged("told", deaths[i].logged);
+		assert_logged("told", deaths[i].logged, "unknown");
 	}
 	run(meet_fate, &(struct fate){ &policy, NULL, SIGKILL });
-	assert_logged("known", "was killed");
+	assert_logged("known", "was killed", "unknown");
 	unlink("log");
-	/* A runtime may leave it so, and then no exit status can be had. */
+	/* A runtime may leave it so. */
 	signal(SIGCHLD, SIG_IGN);
 	run(meet_fate, &(struct fate){ &policy, NULL, SIGKILL });
-	assert_logged("known", "crashed");
+	assert_logged("known", "was killed", "unknown");
 }
 END_TEST
 
@@ -145,7 +154,7 @@ START_TEST(stuck_workers_are_bounded)
 	for (int i = 0; i < WORKERS_MOST; i++)
 		ck_assert(run(answer_and_note, &fate)->report.has_answer);
 	ck_assert(!run(answer_and_note, &fate)->report.has_answer);
-	assert_logged("known", "still stuck");
+	assert_logged("known", "still stuck", "nothing changed");
 }
 END_TEST
 
