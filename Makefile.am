@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -iquote src \
-	-DBINDIR='"$(bindir)"' -DTEST_DATA='"$(abs_srcdir)/tests/data"' \
+	-DBINDIR='"$(bindir)"' -DDATADIR='"$(datadir)"' -DTEST_DATA='"$(abs_srcdir)/tests/data"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(YAJL_CFLAGS) $(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(PROTOBUF_CFLAGS) $(HTTP_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat-security
@@ -96,6 +96,7 @@ libshmrun_a_SOURCES = \
 	src/sys/shm.c src/sys/shm.h \
 	src/sys/shm_resize.c \
 	src/sys/shm_totals.c src/sys/shm_totals.h \
+	src/sys/stage.c src/sys/stage.h \
 	src/sys/tail.c src/sys/tail.h \
 	src/sys/usage.c src/sys/usage.h \
 	src/store/decision.c src/store/decision.h \
@@ -107,6 +108,7 @@ libshmrun_a_SOURCES = \
 	src/store/run_links.c src/store/run_links.h \
 	src/engine/client.c src/engine/client.h \
 	src/engine/command.c src/engine/command.h \
+	src/engine/config_files.c src/engine/config_files.h \
 	src/engine/container_config.c \
 	src/engine/container_log.c src/engine/container_log.h \
 	src/engine/containers.c src/engine/containers.h \
@@ -119,7 +121,6 @@ libshmrun_a_SOURCES = \
 	src/engine/identity.c src/engine/identity.h \
 	src/engine/image_name.c src/engine/image_name.h \
 	src/engine/pod_defaults.c src/engine/pod_defaults.h \
-	src/engine/podman_files.c src/engine/podman_files.h \
 	src/engine/shm_owner.c src/engine/shm_owner.h \
 	src/engine/survey.c \
 	src/engine/ulimit.c src/engine/ulimit.h \
@@ -161,7 +162,6 @@ libshmrun_a_SOURCES = \
 	src/install/reach.c src/install/reach.h \
 	src/install/record.c src/install/record.h \
 	src/install/removal.c src/install/removal.h \
-	src/install/stage.c src/install/stage.h \
 	src/install/system.c src/install/system.h \
 	src/install/target.c src/install/target.h \
 	src/install/validate.c src/install/validate.h \
@@ -310,28 +310,17 @@ uninstall-from-engines:
 
 # No engine reads this directory, so "make install" alone activates nothing.
 snippetdir = $(pkgdatadir)/hooks
-dist_snippet_DATA = hooks/containerd-config.toml
 snippet_DATA = \
 	hooks/containerd-base-spec.json \
+	hooks/containerd-config.toml \
 	hooks/docker-daemon.json \
 	hooks/shmrun-cri-o.json \
 	hooks/shmrun-podman.json
 CLEANFILES += $(snippet_DATA)
-EXTRA_DIST += \
-	hooks/containerd-base-spec.json.in \
-	hooks/docker-daemon.json.in \
-	hooks/hooks.d.json.in
+EXTRA_DIST += hooks/make-snippet
 
-fill_snippet = $(AM_V_GEN)$(MKDIR_P) hooks && sed -e 's|@bindir[@]|$(bindir)|'
-
-hooks/containerd-base-spec.json: hooks/containerd-base-spec.json.in Makefile
-	$(fill_snippet) $(srcdir)/$@.in >$@
-hooks/docker-daemon.json: hooks/docker-daemon.json.in Makefile
-	$(fill_snippet) $(srcdir)/$@.in >$@
-hooks/shmrun-cri-o.json: hooks/hooks.d.json.in Makefile
-	$(fill_snippet) -e 's|@engine[@]|cri-o|' $(srcdir)/hooks/hooks.d.json.in >$@
-hooks/shmrun-podman.json: hooks/hooks.d.json.in Makefile
-	$(fill_snippet) -e 's|@engine[@]|podman|' $(srcdir)/hooks/hooks.d.json.in >$@
+$(snippet_DATA): hooks/make-snippet shmrun$(EXEEXT) shmrun-runtime$(EXEEXT)
+	$(AM_V_GEN)$(srcdir)/hooks/make-snippet $@ '$(bindir)'
 
 ## Shell completion
 

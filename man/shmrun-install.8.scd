@@ -20,8 +20,7 @@ brings the change into effect. It restarts nothing. Run again, it changes only
 what is out of date. Files keep their owner, mode, ACL and other attributes.
 
 If *install* is not sure how to edit a file, or the engine refuses the result, it
-changes nothing, and prints the cause and what to add by hand; examples are in
-_DATADIR/shmrun/hooks_. dockerd validates the result from version 23, and *containerd
+changes nothing, and prints the cause and what to add by hand (see BY HAND). dockerd validates the result from version 23, and *containerd
 config dump* must show the hook in every runtime.
 
 Where an edit would have no effect or would not last, *install* refuses, and says what
@@ -33,7 +32,7 @@ generated.
 it removes only shmrun's entries.
 
 Both are safe to interrupt and run again: each file is replaced in one step, and
-never refers to a file that is missing.
+never refers to a file that is missing. If several run at once, they take turns.
 
 *--policy* _FILE_
 	Register shmrun with this policy.
@@ -57,8 +56,8 @@ does not forget a runtime.
 
 A former default runtime, such as nvidia, stays in effect, since shmrun hands
 over to it. In the entry's *runtimeArgs*, *--runtime* gives its program and
-*--former* its name. An entry without *--runtime* takes it from
-_SYSCONFDIR/shmrun/policy.d/99-docker-runtime.conf_, until *install* is run again.
+*--former* its name. If an earlier release left
+_SYSCONFDIR/shmrun/policy.d/99-docker-runtime.conf_, *install* moves its runtime into the entry.
 
 A container keeps the runtime that it was created with. So older containers, and
 those run with *--runtime*, are not sized; and *uninstall* leaves an entry named
@@ -102,11 +101,22 @@ The hook goes in _/etc/containers/shmrun/hooks.d_ or _/etc/crio/shmrun/hooks.d_.
 engine gets its own, because podman's hook reads no pod's namespace, and under
 CRI-O would miss a namespace's cap.
 
-If a file under _/etc_ sets *hooks_dir*, *install* adds the directory there.
+If a file under _/etc_ sets *hooks_dir*, *install* adds the directory there. For podman
+that is each file that decides it in some release, for root or for other users.
 Otherwise it lists that directory and the default one in _00-shmrun.conf_, under
 _/etc/containers/containers.conf.d_ or _/etc/crio/crio.conf.d_. Then restart CRI-O, or
 any *podman system service*. A *--hooks-dir* flag, or *hooks_dir* in a user's own
 _containers.conf_, overrides this.
+
+# BY HAND
+
+_DATADIR/shmrun/hooks_ has the files that *install* writes on a system that has none.
+Merge them into yours:
+
+- For Docker, if the default runtime was not runc, give its program after *--runtime*.
+- For containerd, if you have a base spec, take only *hooks* from shmrun's. From config
+  version 3 on, the CRI plugin is named *io.containerd.cri.v1.runtime*.
+- For podman and CRI-O, keep the other directories in *hooks_dir*.
 
 # REMOVAL
 

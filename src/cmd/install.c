@@ -16,6 +16,9 @@
 #include "util/diff.h"
 #include "util/text.h"
 
+/* A root that never exists. */
+#define EMPTY_SYSTEM "/proc/self/none"
+
 enum {
 	NEW_LINES_SHOWN = 24
 };
@@ -48,6 +51,12 @@ static int advise_root(struct error *err)
 	return -1;
 }
 
+/* Sets *lock, unless this is a dry run, which any user may make. */
+static int take_turn(int *lock, const char *root, const struct options *options, struct error *err)
+{
+	return options->dry_run || (*lock = system_lock(root, err)) >= 0 ? 0 : advise_root(err);
+}
+
 /* An engine fails every container whose hook or runtime it cannot run. */
 static int check_program(struct setup *setup, const char *program, struct error *err)
 {
@@ -68,6 +77,27 @@ static int check_program(struct setup *setup, const char *program, struct error 
 	return 0;
 }
 
+/* Shows what install would write on a system that has no files yet. */
+static void print_by_hand(const struct setup *failed)
+{
+	cleanup_setup struct setup setup = { .target = failed->target,
+		                             .stage.root = EMPTY_SYSTEM,
+		                             .program = failed->program,
+		                             .policy = failed->policy,
+		                             .runtime = failed->runtime };
+
+	if (setup.target->add(&setup, DROP_ERROR) < 0)
+		return;
+	printf("Nothing was changed. To register shmrun with %s by hand, merge these into its\n"
+	       "files. shmrun-install(8) says how, and the whole files are in " DATADIR
+	       "/shmrun/hooks.\n\n",
+	       setup.target->name);
+	for (const struct change *change = NULL; stage_next(&setup.stage, &change);)
+		diff_print(stdout, change->path, NULL, change->after, NEW_LINES_SHOWN);
+	putchar('\n');
+	fflush(stdout);
+}
+
 static int stage_install(struct setup *setup, const struct options *options, struct error *err)
 {
 	int staged = setup_check_reach(setup, err) < 0 ? -1 : setup->target->add(setup, err);
@@ -77,13 +107,8 @@ static int stage_install(struct setup *setup, const struct options *options, str
 		                                                    : setup_validate(setup, err);
 	if (staged == 0)
 		return 0;
-	if (err->code != EACCES) {
-		printf("Nothing was changed. To register shmrun with %s by hand:\n\n",
-		       setup->target->name);
-		setup->target->print_snippet(stdout, setup);
-		putchar('\n');
-		fflush(stdout);
-	}
+	if (err->code != EACCES)
+		print_by_hand(setup);
 	return advise_root(err);
 }
 
@@ -91,8 +116,10 @@ static int install(struct setup *setup, const struct policy *policy, const struc
                    struct error *err)
 {
 	cleanup_record struct record record = { 0 };
+	cleanup_close int lock = -1;
 
-	if (record_read(&record, setup, err) < 0 || stage_install(setup, options, err) < 0)
+	if (take_turn(&lock, setup->stage.root, options, err) < 0 ||
+	    record_read(&record, setup, err) < 0 || stage_install(setup, options, err) < 0)
 		return -1;
 	if (policy->max_map_count)
 		setup_note(
@@ -210,8 +237,9 @@ static int uninstall_package(const char *root, const struct options *options, st
 int cmd_uninstall(const struct options *options, struct error *err)
 {
 	cleanup_free char *root = system_root(options->root, err);
+	cleanup_close int lock = -1;
 
-	if (!root)
+	if (!root || take_turn(&lock, root, options, err) < 0)
 		return -1;
 	if (text_same_name(options->args[0], "package"))
 		return uninstall_package(root, options, err);

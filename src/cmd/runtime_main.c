@@ -4,7 +4,6 @@
 #include "cmd/options.h"
 #include "oci/handover.h"
 #include "oci/runtime.h"
-#include "store/policy_files.h"
 #include "sys/executable.h"
 #include "sys/service.h"
 #include "util/text.h"
@@ -25,26 +24,13 @@ static int hand_over(const struct runtime_call *call, char **runtime_argv, struc
 	return -EXIT_CANNOT_RUN;
 }
 
-static char *choose_runtime(const struct runtime_call *call,
-                            const struct registration *registration)
-{
-	char *name = handover_registered(call, registration);
-
-	if (name)
-		return name;
-
-	cleanup_policy struct policy policy = policy_load(registration->policy);
-
-	return handover_of_policy(&policy, registration);
-}
-
 /* Returns the runtime's exit status, or the negative of one of shmrun's own, with an error. */
 static int run(const struct runtime_call *call, const struct registration *registration,
                char **runtime_argv, struct error *err)
 {
 	struct size_text pid = count_show((uint64_t)getpid());
 	bool returned = text_equal(getenv(HANDED_OVER), pid.text);
-	cleanup_free char *name = returned ? text_new("runc") : choose_runtime(call, registration);
+	cleanup_free char *name = returned ? text_new("runc") : handover_choose(call, registration);
 	cleanup_free char *runtime = executable_find(name, SEARCH_PATH_AND_SYSTEM);
 	bool is_vendors = gpus_runtime_is_vendors(name);
 

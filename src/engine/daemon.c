@@ -14,7 +14,8 @@
 #define USUAL_SOCKETS DOCKER_SOCKET " /run/docker.sock"
 #define DOCKER_PID_FILE "/run/docker.pid"
 
-void daemon_read_flags(pid_t pid, struct strv *flags)
+/* No engine's daemon takes operands, so a word that is no flag is the value of the one before. */
+static void read_flags(pid_t pid, struct strv *flags)
 {
 	cleanup_strv struct strv words = { 0 };
 
@@ -27,7 +28,8 @@ void daemon_read_flags(pid_t pid, struct strv *flags)
 		if (flag != word)
 			strv_take(flags, strchr(flag, '=')
 			                         ? text_new("%s", flag)
-			                         : text_new("%s=%s", flag, next ? next : ""));
+			                         : text_new("%s=%s", flag,
+			                                    next && *next != '-' ? next : "true"));
 	}
 }
 
@@ -35,7 +37,7 @@ char *daemon_flag(pid_t pid, const char *names)
 {
 	cleanup_strv struct strv flags = { 0 };
 
-	daemon_read_flags(pid, &flags);
+	read_flags(pid, &flags);
 	strv_foreach(flag, &flags) {
 		char *value = flag;
 
@@ -45,78 +47,70 @@ char *daemon_flag(pid_t pid, const char *names)
 	return NULL;
 }
 
-/* Engines also run inside containers and for rootless users, and dockerd starts a containerd. */
-static bool is_hosts_own(pid_t pid)
+void daemon_docker_settings(pid_t pid, const struct json *config, struct strv *settings)
 {
-	cleanup_free char *status = process_read(pid, "status");
-	cleanup_free char *config = daemon_flag(pid, "config");
-	cleanup_free char *only_pid = text_new("\nNSpid:\t%d\n", pid);
+	cleanup_strv struct strv all = { 0 };
 
-	return status && strstr(status, "\nUid:\t0\t") && !strstr(status, "\nState:\tZ") &&
-	       strstr(status, only_pid) && !(config && strstr(config, "/docker/"));
+	read_flags(pid, &all);
+	json_collect(config, &all);
+	strv_foreach(setting, &all)
+		if (!text_ends_with(setting, "="))
+			strv_add(settings, setting);
 }
 
-struct daemon_search {
-	const char *name;
-	pid_t found;
-};
-
-static bool try_process(pid_t pid, void *context)
+/* Whether it runs, as root or not, in this PID namespace: engines also run inside containers. */
+static bool runs_here(pid_t pid, bool as_root)
 {
-	struct daemon_search *search = context;
+	cleanup_free char *status = process_read(pid, "status");
+	cleanup_free char *only_pid = text_new("\nNSpid:\t%d\n", pid);
 
-	if (process_is_named(pid, search->name) && is_hosts_own(pid))
-		search->found = pid;
-	return !search->found;
+	return status && (strstr(status, "\nUid:\t0\t") != NULL) == as_root &&
+	       !strstr(status, "\nState:\tZ") && strstr(status, only_pid);
+}
+
+/* dockerd starts a containerd of its own, which is not the host's. */
+static bool is_hosts_own(pid_t pid, const void *unused)
+{
+	cleanup_free char *config = daemon_flag(pid, "config");
+
+	(void)unused;
+	return runs_here(pid, true) && !(config && strstr(config, "/docker/"));
 }
 
 pid_t daemon_find(const char *name)
 {
-	struct daemon_search search = { name, 0 };
-
-	process_visit_all(try_process, &search);
-	return search.found;
+	return process_find(name, is_hosts_own, NULL);
 }
 
-static bool try_rootless_pause(pid_t pid, void *found)
+static bool is_rootless(pid_t pid, const void *unused)
 {
-	cleanup_free char *status =
-		process_is_named(pid, "catatonit podman") ? process_read(pid, "status") : NULL;
-	cleanup_free char *only_pid = text_new("\nNSpid:\t%d\n", pid);
-
-	if (status && !strstr(status, "\nUid:\t0\t") && strstr(status, only_pid))
-		*(bool *)found = true;
-	return !*(bool *)found;
+	(void)unused;
+	return runs_here(pid, false);
 }
 
 bool daemon_has_rootless_podman(void)
 {
-	bool found = false;
-
-	process_visit_all(try_rootless_pause, &found);
-	return found;
+	return process_find("catatonit podman", is_rootless, NULL);
 }
 
-static bool try_podman_service(pid_t pid, void *found)
+static bool is_service(pid_t pid, const void *unused)
 {
 	cleanup_strv struct strv words = { 0 };
 
-	if (process_is_named(pid, "podman") && kill(pid, 0) == 0)
-		process_arguments(pid, &words);
-	if (strv_has(&words, "system") && strv_has(&words, "service"))
-		*(pid_t *)found = pid;
-	return !*(pid_t *)found;
+	(void)unused;
+	process_arguments(pid, &words);
+	return kill(pid, 0) == 0 && strv_has(&words, "system") && strv_has(&words, "service");
 }
 
 pid_t daemon_find_podman_service(void)
 {
-	pid_t found = 0;
-
-	process_visit_all(try_podman_service, &found);
-	return found;
+	return process_find("podman", is_service, NULL);
 }
 
-/* Without connecting. A link or a mount in the socket's place leads to some other daemon. */
+/*
+ * Does not connect, which would start it. If the socket is a link or a mount, it leads to some
+ * other daemon.
+ */
 bool daemon_docker_is_stopped(const char *socket)
 {
 	struct stat own, directory;

@@ -3,9 +3,8 @@
 
 #include <sys/types.h>
 
-#include "util/strv.h"
+#include "util/json.h"
 
-#define DOCKER_CONFIG "/etc/docker/daemon.json"
 #define DOCKER_SOCKET "/var/run/docker.sock"
 #define CONTAINERD_SOCKET "/run/containerd/containerd.sock"
 
@@ -27,8 +26,11 @@ bool daemon_docker_is_stopped(const char *socket);
 pid_t daemon_behind_docker_socket(const char *socket, bool may_start);
 pid_t daemon_behind_containerd_socket(const char *socket);
 
-/* Adds its flags as name=value, without their dashes. A pid below 1 has none. */
-void daemon_read_flags(pid_t pid, struct strv *flags);
+/*
+ * Adds dockerd's settings as name=value, alike whether they are its flags or are in config, its
+ * daemon.json. An empty one is left out. A pid below 1 has no flags, and config may be NULL.
+ */
+void daemon_docker_settings(pid_t pid, const struct json *config, struct strv *settings);
 
 /* Returns the value of one of these space-separated flags, which the caller frees, or NULL. */
 char *daemon_flag(pid_t pid, const char *names);

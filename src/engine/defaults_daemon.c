@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "engine/defaults.h"
 #include "engine/ulimit.h"
@@ -72,37 +73,22 @@ static void inherit_limits(struct request *request, pid_t daemon)
 		nofile->soft = 0;
 }
 
-/* The caller frees it. */
-static char *daemon_file(pid_t pid, const struct strv *flags)
+/* Adds the daemon's settings to flags, with its default-ulimits in the form of the flag. */
+static void read_settings(pid_t pid, struct strv *flags, struct request *request)
 {
-	const char *given = strv_value(flags, "config-file");
-	const char *config = variable("XDG_CONFIG_HOME"), *home = variable("HOME");
-
-	if (given)
-		return *given == '/' ? text_new("%s", given)
-		                     : text_new("/proc/%d/cwd/%s", pid, given);
-	if (pid <= 0 || !(config || home) || process_has_capability(pid, CAP_SYS_ADMIN))
-		return text_new(DOCKER_CONFIG);
-	return config ? text_new("%s/docker/daemon.json", config)
-	              : text_new("%s/.config/docker/daemon.json", home);
-}
-
-/* Adds daemon.json's settings to flags, in the same form. */
-static void read_daemon_file(pid_t pid, struct strv *flags, struct request *request)
-{
-	cleanup_free char *path = daemon_file(pid, flags);
+	cleanup_free char *path = docker_config_path(pid, request->rootless);
 	struct error err;
-	cleanup_free char *text = file_read(path, JSON_MAX_BYTES, NULL, &err);
-	bool is_blank =
-		text ? !*text_trim(text) : err.code == ENOENT && !strv_value(flags, "config-file");
-	cleanup_json struct json *config =
-		text && !is_blank ? json_parse(text, strlen(text), &err) : NULL;
+	cleanup_json struct json *config = stage_read_json(THIS_SYSTEM, path, &err);
 
-	if (text && !is_blank && !config)
-		error_wrap(&err, "%s", path);
-	if (!config && !is_blank)
+	daemon_docker_settings(pid, config, flags);
+	/* A daemon does not start without the file that its flag names, so it is only hidden here.
+	 */
+	bool is_hidden = config && strv_value(flags, "config-file") && access(path, F_OK) < 0;
+
+	if (is_hidden)
+		error_set(&err, errno, "%s", path);
+	if (!config || is_hidden)
 		defaults_note_unread(request, &err);
-	json_collect(config, flags);
 	json_foreach(entry, json_get(config, "default-ulimits")) {
 		cleanup_strv struct strv fields = { 0 };
 		const char *soft = "0", *hard = "0";
@@ -193,8 +179,7 @@ void defaults_of_docker(const struct command *command, struct request *request,
 	if (read_podman_service(socket, pid, request, defaults))
 		return;
 	request->rootless = pid > 0 && !process_has_capability(pid, CAP_SYS_ADMIN);
-	daemon_read_flags(pid, &flags);
-	read_daemon_file(pid, &flags, request);
+	read_settings(pid, &flags, request);
 	/* With no daemon nothing can start, so this process's limits do for a plan. */
 	inherit_limits(request, pid > 0 ? find_starter(pid, &flags) : 0);
 	apply_daemon_flags(&flags, request, defaults);

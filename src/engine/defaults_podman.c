@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "engine/config_files.h"
 #include "engine/defaults.h"
-#include "engine/podman_files.h"
 #include "engine/shm_owner.h"
 #include "engine/ulimit.h"
 #include "sys/file.h"
@@ -73,7 +73,7 @@ static bool same_lists(const struct strv *a, const struct strv *b)
 	return a->count == b->count;
 }
 
-/* Asking podman for its version would take longer than all the rest, so take what suits any. */
+/* Asking podman for its version is slow, so this takes values that are safe under every order. */
 static void merge(struct configuration *read, bool is_first, struct request *request,
                   struct defaults *defaults)
 {
@@ -98,7 +98,7 @@ void defaults_read_containers_conf(const struct strv *globals, bool rootless,
 {
 	struct strv paths[PODMAN_ORDER_COUNT] = { 0 };
 
-	podman_files_list(globals, rootless, paths);
+	podman_list_files(&(struct podman_reader){ THIS_SYSTEM, rootless, globals }, paths);
 	for (enum podman_order order = 0; order < PODMAN_ORDER_COUNT; order++) {
 		struct configuration read = { .shm.owner = OWNER_ENGINE,
 			                      .shm.size = SHM_DEFAULT_PODMAN };

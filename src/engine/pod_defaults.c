@@ -2,17 +2,11 @@
 
 #include <string.h>
 
+#include "engine/config_files.h"
 #include "engine/ulimit.h"
 #include "sys/file.h"
 #include "util/text.h"
 #include "util/toml.h"
-
-static const struct layout {
-	const char *directory, *files; /* globs, in the order in which they are read */
-} layouts[CRI_COUNT] = {
-	[CRI_CONTAINERD] = { "/etc/containerd", "{config,containerd,conf.d/*}.toml" },
-	[CRI_CRIO] = { "/etc/crio", "{crio.conf,crio.conf.d/*}" },
-};
 
 static char *table_of(const char *key)
 {
@@ -30,20 +24,7 @@ static void add_spec(struct pod_defaults *defaults, const char *key, const char 
 		json_add(defaults->specs, text_basename(table), *path ? JSON_NULL : JSON_OBJECT);
 }
 
-/* Adds the files that match pattern, and that the list does not hold yet. */
-static void add_files(struct strv *files, const char *directory, const char *pattern)
-{
-	cleanup_free char *escaped = text_escape_glob(directory);
-	cleanup_strv struct strv found =
-		file_glob("%s/%s", *pattern == '/' ? "" : escaped, pattern + (*pattern == '/'));
-
-	strv_foreach(path, &found)
-		if (!text_ends_with(path, "/") && !strv_has(files, path))
-			strv_add(files, path);
-}
-
-static void read_setting(struct pod_defaults *defaults, const struct toml *toml,
-                         const char *directory, struct strv *files)
+static void read_setting(struct pod_defaults *defaults, const struct toml *toml)
 {
 	cleanup_strv struct strv values = { 0 };
 
@@ -51,10 +32,7 @@ static void read_setting(struct pod_defaults *defaults, const struct toml *toml,
 
 	const char *value = values.count ? values.items[0] : "";
 
-	if (text_equal(toml->path, "imports")) {
-		strv_foreach(pattern, &values)
-			add_files(files, directory, pattern);
-	} else if (text_equal(toml->path, "crio/runtime/default_ulimits")) {
+	if (text_equal(toml->path, "crio/runtime/default_ulimits")) {
 		strv_free(&defaults->ulimits);
 		strv_add_all(&defaults->ulimits, values.items);
 	} else if (text_ends_with(toml->path, "/containerd/default_runtime_name")) {
@@ -70,24 +48,49 @@ static void read_setting(struct pod_defaults *defaults, const struct toml *toml,
 	}
 }
 
+static int list_files(enum cri cri, const char *given, struct strv *paths, struct error *err)
+{
+	const char *usual = cri == CRI_CRIO ? CRIO_DIRECTORY : CONTAINERD_DIRECTORY;
+	cleanup_free char *directory = realpath(given ? given : usual, NULL);
+	cleanup_strv struct strv default_imports = { 0 };
+
+	if (!directory)
+		return 0;
+	if (cri == CRI_CRIO) {
+		crio_list_files(THIS_SYSTEM, directory, paths);
+		return 0;
+	}
+
+	cleanup_free char *microk8s = text_new("%s/containerd.toml", directory);
+
+	strv_take(paths, access(microk8s, F_OK) == 0 ? take_pointer(microk8s)
+	                                             : text_new("%s/config.toml", directory));
+	/* As from containerd 2.2 on. The plugin can run no program to ask. */
+	strv_add(&default_imports, "conf.d/*.toml");
+	return containerd_add_imports(THIS_SYSTEM, &default_imports, paths, err);
+}
+
+static int read_file(struct pod_defaults *defaults, const char *path, struct error *err)
+{
+	cleanup_toml struct toml_file file = { 0 };
+
+	if (stage_read_toml(THIS_SYSTEM, path, &file, err) < 0)
+		return -1;
+	for (struct toml entry = { .text = file.text }; toml_next(&entry, err) > 0;)
+		if (!entry.is_header)
+			read_setting(defaults, &entry);
+	return 0;
+}
+
 void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, const char *directory)
 {
-	cleanup_strv struct strv files = { 0 };
+	cleanup_strv struct strv paths = { 0 };
 
 	*defaults = (struct pod_defaults){ .specs = json_add(NULL, NULL, JSON_OBJECT),
 		                           .default_handler = "runc" };
-	directory = directory ? directory : layouts[cri].directory;
-	add_files(&files, directory, layouts[cri].files);
-	for (size_t i = 0; i < files.count; i++) {
-		cleanup_free char *text = file_read(files.items[i], MIB, NULL, DROP_ERROR);
-		struct toml toml = { .text = text };
-		int found = -1;
-
-		while (text && (found = toml_next(&toml, DROP_ERROR)) > 0)
-			if (!toml.is_header)
-				read_setting(defaults, &toml, directory, &files);
-		defaults->is_unknown = defaults->is_unknown || found < 0;
-	}
+	defaults->is_unknown = list_files(cri, directory, &paths, DROP_ERROR) < 0;
+	strv_foreach(path, &paths)
+		defaults->is_unknown |= read_file(defaults, path, DROP_ERROR) < 0;
 }
 
 void pod_defaults_free(struct pod_defaults *defaults)

@@ -1,14 +1,12 @@
 #include "install/commit.h"
 
-#include <sys/stat.h>
-
 #include "install/removal.h"
 #include "util/text.h"
 
 static int write_files(const struct setup *setup, struct error *err)
 {
-	if (setup->target->before_commit)
-		setup->target->before_commit(setup);
+	if (setup->target->before_commit && setup->target->before_commit(setup, err) < 0)
+		return -1;
 	return stage_commit(&setup->stage, err);
 }
 
@@ -27,8 +25,6 @@ static int undo(struct setup *setup, const struct record *record, struct error *
 
 int commit_install(struct setup *setup, struct record *record, struct error *err)
 {
-	/* Rootless podman must be able to enter the new directories. */
-	umask(022);
 	if (record_save(record, setup, err) < 0)
 		return -1;
 	if (write_files(setup, err) < 0) {
@@ -49,8 +45,8 @@ int commit_uninstall(struct setup *setups, const struct record *records, size_t 
 		if (stage_check_access(&setups[i].stage, err) < 0)
 			return -1;
 	for (size_t done = 0; done < count; done++) {
-		removal_mark_daemon(&setups[done]);
-		if (write_files(&setups[done], err) == 0)
+		if (removal_mark_daemon(&setups[done], err) == 0 &&
+		    write_files(&setups[done], err) == 0)
 			continue;
 		for (size_t i = 0; i <= done; i++) {
 			stage_reverse(&setups[i].stage);

@@ -273,21 +273,3 @@ int containerd_remove(struct setup *setup, struct error *err)
 		return -1;
 	return stage_put(&setup->stage, OWN_SPEC, NULL, err);
 }
-
-void containerd_print_snippet(FILE *out, const struct setup *setup)
-{
-	cleanup_json struct json *spec = json_add(NULL, NULL, JSON_OBJECT);
-
-	oci_hook_add(spec, setup, DROP_ERROR);
-	fputs("Merge this into your base spec; or into the output of \"ctr oci spec\",\n"
-	      "without its rlimits, saved as " OWN_SPEC ":\n\n",
-	      out);
-	json_print(out, spec, JSON_INDENTED);
-	fputs("\nThen, in containerd's config (from version 3 on, the plugin is named\n"
-	      "io.containerd.cri.v1.runtime):\n\n"
-	      "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\n"
-	      "runtime_type = \"" RUNC_TYPE "\"\n"
-	      "base_runtime_spec = \"" OWN_SPEC "\"\n"
-	      "pod_annotations = [\"" HINT_ANNOTATIONS "\"]\n",
-	      out);
-}

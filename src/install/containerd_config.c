@@ -16,22 +16,8 @@ static const char *const plugin_of_version[] = {
 
 enum {
 	OLDEST_FULL_VERSION = 2, /* which every release reads whole */
-	ANSWER_SECONDS = 60,
-	FILES_MOST = 256
+	ANSWER_SECONDS = 60
 };
-
-static void add_imports(struct strv *paths, const struct strv *imports, const char *importer,
-                        const struct stage *stage)
-{
-	int directory = (int)(text_basename(importer) - importer);
-
-	strv_foreach(import, imports) {
-		cleanup_free char *pattern =
-			text_new("%.*s%s", *import == '/' ? 0 : directory, importer, import);
-
-		stage_glob(stage, pattern, paths);
-	}
-}
 
 static int read_version(struct containerd_file *file, struct error *err)
 {
@@ -68,47 +54,24 @@ int containerd_config_ask(const struct setup *setup, const char *what, struct co
 	               : file->plugin != NULL;
 }
 
-static int read_file(struct containerd_config *config, const char *path,
-                     const struct containerd_file *defaults, const struct stage *stage,
-                     struct error *err)
-{
-	if (config->count == FILES_MOST)
-		return error_set(err, 0, CONTAINERD_CONFIG ": more than %d imports, the limit",
-		                 FILES_MOST);
-
-	struct containerd_file *file = &config->files[config->count++];
-
-	if (stage_read_toml(stage, path, &file->toml, err) < 0 || read_version(file, err) < 0)
-		return -1;
-
-	cleanup_strv struct strv imports = { 0 };
-
-	/* From containerd 2.2 on, a config that names no imports has some all the same. */
-	if (!toml_file_get(&file->toml, "", "imports", &imports) && config->count == 1 &&
-	    defaults->plugin)
-		toml_file_get(&defaults->toml, "", "imports", &imports);
-	add_imports(&config->paths, &imports, path, stage);
-	return 0;
-}
-
 /*
  * No version means 1, whose plugin settings containerd 2 ignores in part. A config that has none
  * yet can take the engine's own version, which is also what other tools give their imports.
  */
-static void settle_versions(struct containerd_config *config, uint64_t engines)
+static void settle_versions(struct containerd_config *config, uint64_t installed)
 {
 	struct containerd_file *first = config->files, *end = first + config->count;
-	bool is_free = engines || !toml_file_names(&first->toml, "", NULL);
+	bool may_choose = installed || !toml_file_names(&first->toml, "", NULL);
 	uint64_t newest = 0;
 
 	for (const struct containerd_file *file = first; file < end; file++) {
 		newest = MAX(newest, file->version);
-		is_free = is_free &&
-		          (file->version || !toml_file_names(&file->toml, "plugins", NULL));
+		may_choose = may_choose &&
+		             (file->version || !toml_file_names(&file->toml, "plugins", NULL));
 	}
-	config->lacks_version = is_free && !first->version;
+	config->lacks_version = may_choose && !first->version;
 	if (config->lacks_version)
-		first->version = engines ? engines : OLDEST_FULL_VERSION;
+		first->version = installed ? installed : OLDEST_FULL_VERSION;
 	newest = MAX(MAX(newest, first->version), 1);
 	for (struct containerd_file *file = first; file < end; file++) {
 		file->version = file->version ? file->version : newest;
@@ -119,17 +82,20 @@ static void settle_versions(struct containerd_config *config, uint64_t engines)
 static int read_files(struct containerd_config *config, const struct containerd_file *defaults,
                       const struct stage *stage, struct error *err)
 {
-	cleanup_strv struct strv seen = { 0 };
+	cleanup_strv struct strv default_imports = { 0 };
 
-	config->files = must(calloc(FILES_MOST, sizeof(*config->files)));
+	/* From containerd 2.2 on, a config that names no imports has some all the same. */
+	if (defaults->plugin)
+		toml_file_get(&defaults->toml, "", "imports", &default_imports);
 	strv_add(&config->paths, CONTAINERD_CONFIG);
-	for (size_t i = 0; i < config->paths.count; i++) {
-		cleanup_free char *real = stage_locate(stage, config->paths.items[i]);
+	if (containerd_add_imports(stage, &default_imports, &config->paths, err) < 0)
+		return -1;
+	config->files = must(calloc(config->paths.count, sizeof(*config->files)));
+	strv_foreach(path, &config->paths) {
+		struct containerd_file *file = &config->files[config->count++];
 
-		if (strv_has(&seen, real))
-			continue;
-		strv_add(&seen, real);
-		if (read_file(config, config->paths.items[i], defaults, stage, err) < 0)
+		if (stage_read_toml(stage, path, &file->toml, err) < 0 ||
+		    read_version(file, err) < 0)
 			return -1;
 	}
 	settle_versions(config, defaults->plugin ? defaults->version : 0);

@@ -1,9 +1,8 @@
 /* containerd's configuration: config.toml and the files that it imports. */
 #pragma once
 
+#include "engine/config_files.h"
 #include "install/target.h"
-
-#define CONTAINERD_CONFIG "/etc/containerd/config.toml"
 
 /* The shims whose containers share the host's kernel, and so its tmpfs. */
 #define CONTAINERD_NATIVE_TYPES "io.containerd.runc.v? io.containerd.runtime.v1.linux"
@@ -18,7 +17,8 @@ struct containerd_config {
 	struct strv paths;
 	struct containerd_file *files; /* in the order in which containerd reads them */
 	size_t count;
-	bool lacks_version; /* and is to be given that of its first file */
+	bool lacks_version; /* the main file states none, and install is to write files[0].version
+	                     */
 };
 
 #define cleanup_containerd __attribute__((cleanup(containerd_config_free)))

@@ -1,6 +1,8 @@
 /* Makes shmrun-runtime Docker's default runtime, in front of the one that was. */
 #include <string.h>
 
+#include "engine/command.h"
+#include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "install/docker_config.h"
 #include "store/run_links.h"
@@ -101,7 +103,7 @@ int docker_add(struct setup *setup, struct error *err)
 	setup_note(
 		setup,
 		"A container keeps the runtime that it was created with, so older ones are not sized.");
-	return stage_put(&setup->stage, HANDOVER_DROP_IN, NULL, err);
+	return stage_put(&setup->stage, OLD_DROP_IN, NULL, err);
 }
 
 static void remove_entry(struct docker_config *config)
@@ -128,7 +130,6 @@ static void remove_entry(struct docker_config *config)
 static void keep_for_containers(struct setup *setup, struct docker_config *config,
                                 const struct docker_config *was)
 {
-	cleanup_free char *live_flag = daemon_flag(setup_daemon(setup), "live-restore");
 	const struct docker_users users = docker_config_count_users(was, setup);
 	size_t running = users.running, count = users.all;
 
@@ -137,10 +138,12 @@ static void keep_for_containers(struct setup *setup, struct docker_config *confi
 		return;
 	setup->dependents = count;
 
-	/* Running containers would outlive the restart, which deletes the script of a changed
-	 * entry. */
+	/*
+	 * Under live-restore, running containers outlive dockerd's restart. That restart deletes
+	 * the script of an entry that has changed, and they still need it.
+	 */
 	bool unchanged = was->entry == DOCKER_ENTRY_STAND_IN ||
-	                 (running && (live_flag || json_true(json_get(was->json, "live-restore"))));
+	                 (running && flag_is_on(&was->settings, "live-restore"));
 
 	if (unchanged)
 		docker_config_set_entry(
@@ -187,23 +190,23 @@ int docker_remove(struct setup *setup, struct error *err)
 	keep_for_containers(setup, &config, &was);
 	if (stage_put_json(&setup->stage, config.path, config.json, err) < 0)
 		return -1;
-	return stage_put(&setup->stage, HANDOVER_DROP_IN, NULL, err);
+	return stage_put(&setup->stage, OLD_DROP_IN, NULL, err);
 }
 
-/* The running daemon and its containers go on calling shmrun-runtime as they were told to. */
-void docker_keep_handover(const struct setup *setup)
+/* OLD_DROP_IN is about to go, but the running daemon goes on using the entry that relied on it. */
+int docker_keep_handover(const struct setup *setup, struct error *err)
 {
 	cleanup_docker struct docker_config was = { 0 };
 
-	if (*setup->stage.root || access(HANDOVER_DROP_IN, F_OK) < 0 ||
-	    docker_config_read(&was, setup, &(struct stage){ .root = "" }, DROP_ERROR) < 0)
-		return;
+	if (*setup->stage.root || access(OLD_DROP_IN, F_OK) < 0)
+		return 0;
+	if (docker_config_read(&was, setup, THIS_SYSTEM, err) < 0)
+		return -1;
 
 	const char *runtime =
 		json_string(json_get(docker_config_runtime(&was, was.former), "path"));
 
-	if (runtime)
-		run_link_set(RUN_KEY_DOCKER, RUN_LINK_RUNTIME, runtime, DROP_ERROR);
+	return runtime ? run_link_set(RUN_KEY_DOCKER, RUN_LINK_RUNTIME, runtime, err) : 0;
 }
 
 char *docker_ask_runtimes(void)
@@ -211,13 +214,7 @@ char *docker_ask_runtimes(void)
 	return docker_ask("--format={{json .Runtimes}}");
 }
 
-void docker_print_snippet(FILE *out, const struct setup *setup)
+void docker_list_configs(const struct setup *setup, struct strv *paths)
 {
-	cleanup_docker struct docker_config config = { .json = json_add(NULL, NULL, JSON_OBJECT) };
-
-	if (add_entry(&config, setup, "runc", DROP_ERROR) < 0)
-		return;
-	fputs("Merge this into " DOCKER_CONFIG ":\n\n", out);
-	json_print(out, config.json, JSON_INDENTED);
-	fputs("\nIf the default runtime was not runc, give its program after --runtime.\n", out);
+	strv_take(paths, docker_config_path(setup_daemon(setup), false));
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "sys/child.h"
 #include "sys/executable.h"
@@ -42,10 +43,12 @@ static int read_former(struct docker_config *config, const struct setup *setup, 
 	const char *name = json_string(json_get(config->json, "default-runtime"));
 	cleanup_free char *drop_in = NULL;
 
-	if (stage_read(&on_disk, HANDOVER_DROP_IN, &drop_in, err) < 0)
+	if (stage_read(&on_disk, OLD_DROP_IN, &drop_in, err) < 0)
 		return -1;
 
-	cleanup_free char *recorded = registration_former_in_drop_in(drop_in);
+	char *rest =
+		(char *)text_after(drop_in, "# Docker's default runtime before shmrun install: ");
+	const char *recorded = strsep(&rest, "\r\n");
 
 	if (text_equal(name, DOCKER_OWN_NAME))
 		name = config->registration.runtime ? config->registration.former : recorded;
@@ -57,15 +60,16 @@ static int read_former(struct docker_config *config, const struct setup *setup, 
 int docker_config_read(struct docker_config *config, const struct setup *setup,
                        const struct stage *stage, struct error *err)
 {
-	config->path = daemon_flag(setup_daemon(setup), "config-file");
-	if (!config->path)
-		config->path = must(strdup(DOCKER_CONFIG));
+	pid_t daemon = setup_daemon(setup);
+
+	config->path = docker_config_path(daemon, false);
 	config->json = stage_read_json(stage, config->path, err);
 	if (!config->json)
 		return -1;
 
 	const struct json *entry = docker_config_runtime(config, DOCKER_OWN_NAME);
 
+	daemon_docker_settings(daemon, config->json, &config->settings);
 	json_collect(json_get(entry, "runtimeArgs"), &config->args);
 	config->entry = classify(entry, &config->args);
 	registration_parse(config->args.items, &config->registration);
@@ -76,6 +80,7 @@ void docker_config_free(struct docker_config *config)
 {
 	free(config->path);
 	json_free(config->json);
+	strv_free(&config->settings);
 	strv_free(&config->args);
 	free(config->former);
 }
@@ -124,14 +129,17 @@ char *docker_ask(const char *format)
 struct docker_users docker_config_count_users(const struct docker_config *config,
                                               const struct setup *setup)
 {
-	cleanup_free char *flag = daemon_flag(setup_daemon(setup), "data-root g graph");
-	const char *set = flag ? flag : json_string(json_get(config->json, "data-root"));
+	const char *set = strv_value(&config->settings, "data-root");
+
+	/* Its former names. */
+	if (!set && !(set = strv_value(&config->settings, "graph")))
+		set = strv_value(&config->settings, "g");
+
 	cleanup_free char *root = text_escape_glob(set ? set : "/var/lib/docker");
 	/* With userns-remap, the files are one level down, in UID.GID. */
-	cleanup_free char *pattern = text_new(json_get(config->json, "userns-remap")
-	                                              ? "%s/*.*/containers/*/hostconfig.json"
-	                                              : "%s/containers/*/hostconfig.json",
-	                                      root);
+	cleanup_free char *pattern =
+		text_new("%s%s/containers/*/hostconfig.json", root,
+	                 strv_value(&config->settings, "userns-remap") ? "/*.*" : "");
 	cleanup_strv struct strv paths = { 0 };
 	struct docker_users users = { 0 };
 

@@ -6,6 +6,12 @@
 
 #define DOCKER_OWN_NAME "shmrun"
 
+/*
+ * An early release named Docker's former default runtime in this file of the policy, and gave
+ * shmrun-runtime no --runtime. install moves it into the entry, and deletes the file.
+ */
+#define OLD_DROP_IN SYSCONFDIR "/shmrun/policy.d/99-docker-runtime.conf"
+
 enum docker_entry {
 	DOCKER_ENTRY_NONE,
 	DOCKER_ENTRY_REGISTERED, /* runs shmrun-runtime */
@@ -16,6 +22,7 @@ enum docker_entry {
 struct docker_config {
 	char *path;
 	struct json *json;
+	struct strv settings; /* the daemon's, from that file or its flags, as name=value */
 	enum docker_entry entry;
 	struct strv args;                 /* of that entry */
 	struct registration registration; /* among those */

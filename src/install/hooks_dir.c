@@ -6,6 +6,7 @@
  */
 #include <sys/stat.h>
 
+#include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "install/oci_hook.h"
 #include "util/text.h"
@@ -16,19 +17,63 @@
 
 static const struct layout {
 	const char *name;
-	const char *configs; /* patterns, in the order read; the last file to set the key wins */
 	const char *table, *header;
 	const char *drop_in; /* first in name order, so that any that an admin adds wins over it */
 	const char *directory;
 } layouts[] = {
-	{ "podman",
-	  "/usr/share/containers/containers.conf /etc/containers/containers.conf "
-	  "/etc/containers/containers.conf.d/*.conf",
-	  "engine", "[engine]", "/etc/containers/containers.conf.d/00-shmrun.conf",
+	{ "podman", "engine", "[engine]", "/etc/containers/containers.conf.d/00-shmrun.conf",
 	  "/etc/containers/shmrun/hooks.d" },
-	{ "cri-o", "/etc/crio/crio.conf /etc/crio/crio.conf.d/*", "crio/runtime", "[crio.runtime]",
-	  "/etc/crio/crio.conf.d/00-shmrun.conf", "/etc/crio/shmrun/hooks.d" },
+	{ "cri-o", "crio/runtime", "[crio.runtime]", CRIO_DIRECTORY "/crio.conf.d/00-shmrun.conf",
+	  CRIO_DIRECTORY "/shmrun/hooks.d" },
 };
+
+/*
+ * The lists of files that the engine may read; in each, the last file to set the key wins. CRI-O
+ * has one. podman has one for each of its orders, as root and as another user.
+ */
+struct readings {
+	struct strv paths[2 * PODMAN_ORDER_COUNT];
+	size_t count;
+};
+
+#define cleanup_readings __attribute__((cleanup(readings_free)))
+
+static void readings_free(struct readings *readings)
+{
+	while (readings->count)
+		strv_free(&readings->paths[--readings->count]);
+}
+
+static void readings_add_podman(struct readings *readings, const struct podman_reader *reader)
+{
+	podman_list_files(reader, &readings->paths[readings->count]);
+	readings->count += PODMAN_ORDER_COUNT;
+}
+
+static struct readings readings_of(const struct setup *setup)
+{
+	struct readings readings = { 0 };
+
+	if (text_equal(setup->target->name, "cri-o")) {
+		crio_list_files(&setup->stage, CRIO_DIRECTORY, &readings.paths[readings.count++]);
+	} else {
+		readings_add_podman(&readings,
+		                    &(struct podman_reader){ &setup->stage, .rootless = false });
+		readings_add_podman(&readings,
+		                    &(struct podman_reader){ &setup->stage, .rootless = true });
+	}
+	return readings;
+}
+
+void hooks_dir_list_configs(const struct setup *setup, struct strv *paths)
+{
+	cleanup_readings struct readings readings = readings_of(setup);
+
+	for (size_t i = 0; i < readings.count; i++)
+		strv_foreach(path, &readings.paths[i])
+			if (!strv_has(paths, path))
+				strv_add(paths, path);
+}
 
 static const struct layout *layout_of(const struct setup *setup)
 {
@@ -55,16 +100,7 @@ static struct json *hook_file(const struct setup *setup)
 	return file;
 }
 
-static void list_configs(const struct setup *setup, struct strv *paths)
-{
-	cleanup_strv struct strv patterns = { 0 };
-
-	strv_split(&patterns, layout_of(setup)->configs, " ");
-	strv_foreach(pattern, &patterns)
-		stage_glob(&setup->stage, pattern, paths);
-}
-
-/* Reads the directories in effect, and the file that sets them if one does. */
+/* Adds the directories in effect. Reads the file that sets them into setter, if one does. */
 static int read_setting(const struct setup *setup, const struct strv *paths, const char *skipped,
                         struct toml_file *setter, struct strv *directories, struct error *err)
 {
@@ -98,7 +134,7 @@ static char *find_hooks(const struct setup *setup, const struct strv *directorie
 		cleanup_json struct json *file = stage_read_json(&setup->stage, path, DROP_ERROR);
 		const char *program = oci_hook_program(json_get(file, "hook"));
 
-		if (program)
+		if (program && !strv_has(programs, program))
 			strv_add(programs, program);
 		if (program && !text_equal(path, own))
 			other = path;
@@ -124,31 +160,55 @@ static int put_drop_in(struct setup *setup, const struct strv *directories, stru
 	return stage_put(&setup->stage, layout->drop_in, must(text), err);
 }
 
-int hooks_dir_add(struct setup *setup, struct error *err)
+/* Returns 1 if these files need the drop-in, with the directories; 0 if they do not; or -1. */
+static int add_to_reading(struct setup *setup, const struct strv *paths, struct strv *directories,
+                          struct error *err)
 {
 	const struct layout *layout = layout_of(setup);
-	cleanup_strv struct strv paths = { 0 }, directories = { 0 }, programs = { 0 };
+	cleanup_strv struct strv programs = { 0 };
 	cleanup_toml struct toml_file setter = { 0 };
-	cleanup_json struct json *hook = hook_file(setup);
-	cleanup_free char *path = hook_path(layout);
 
-	list_configs(setup, &paths);
-	if (read_setting(setup, &paths, layout->drop_in, &setter, &directories, err) < 0)
+	if (read_setting(setup, paths, layout->drop_in, &setter, directories, err) < 0)
 		return -1;
 
-	cleanup_free char *other = find_hooks(setup, &directories, &programs);
+	cleanup_free char *other = find_hooks(setup, directories, &programs);
 
 	if (other)
 		return error_set(err, 0, "%s runs shmrun already; delete it first", other);
+	/* Files under /usr are the distribution's, and are not edited. */
+	if (setter.text && text_matches(setter.path, "/usr/*.conf.d/*"))
+		return error_set(
+			err, 0,
+			"%s sets " KEY
+			", and would override shmrun's; copy it to /etc/containers/containers.conf.d",
+			setter.path);
+	if (!setter.text || text_after(setter.path, "/usr/"))
+		return 1;
+	if (toml_file_add_item(&setter, layout->table, KEY, layout->directory, err) < 0)
+		return -1;
+	return stage_put_toml(&setup->stage, &setter, err);
+}
+
+int hooks_dir_add(struct setup *setup, struct error *err)
+{
+	const struct layout *layout = layout_of(setup);
+	cleanup_readings struct readings readings = readings_of(setup);
+	cleanup_json struct json *hook = hook_file(setup);
+	cleanup_free char *path = hook_path(layout);
+	bool has_drop_in = false;
+
 	if (stage_put_json(&setup->stage, path, hook, err) < 0)
 		return -1;
-	/* A file under /usr is the distribution's. */
-	if (!setter.text || text_after(setter.path, "/usr/"))
-		return put_drop_in(setup, &directories, err);
-	if (toml_file_add_item(&setter, layout->table, KEY, layout->directory, err) < 0 ||
-	    stage_put_toml(&setup->stage, &setter, err) < 0)
-		return -1;
-	return stage_put(&setup->stage, layout->drop_in, NULL, err);
+	for (size_t i = 0; i < readings.count; i++) {
+		cleanup_strv struct strv directories = { 0 };
+		int needs_drop_in = add_to_reading(setup, &readings.paths[i], &directories, err);
+
+		if (needs_drop_in < 0 ||
+		    (needs_drop_in && !has_drop_in && put_drop_in(setup, &directories, err) < 0))
+			return -1;
+		has_drop_in |= needs_drop_in;
+	}
+	return has_drop_in ? 0 : stage_put(&setup->stage, layout->drop_in, NULL, err);
 }
 
 static int remove_from_config(struct setup *setup, const char *path, struct error *err)
@@ -166,40 +226,52 @@ static int remove_from_config(struct setup *setup, const char *path, struct erro
 
 int hooks_dir_remove(struct setup *setup, struct error *err)
 {
+	cleanup_readings struct readings readings = readings_of(setup);
 	cleanup_strv struct strv paths = { 0 }, directories = { 0 };
-	cleanup_toml struct toml_file setter = { 0 };
 	cleanup_free char *own = hook_path(layout_of(setup));
 
-	list_configs(setup, &paths);
-	if (read_setting(setup, &paths, NULL, &setter, &directories, err) < 0)
-		return -1;
+	for (size_t i = 0; i < readings.count; i++) {
+		cleanup_toml struct toml_file setter = { 0 };
 
+		if (read_setting(setup, &readings.paths[i], NULL, &setter, &directories, err) < 0)
+			return -1;
+	}
 	setup->by_hand = find_hooks(setup, &directories, &setup->found);
 	if (setup->by_hand)
 		setup_note(setup, "%s still runs shmrun; install did not write it, so it is kept.",
 		           setup->by_hand);
+	hooks_dir_list_configs(setup, &paths);
 	strv_foreach(path, &paths)
 		if (remove_from_config(setup, path, err) < 0)
 			return -1;
 	return stage_put(&setup->stage, own, NULL, err);
 }
 
-/* The files that podman reads for this user, after the system's or in their place. */
-static void list_users_configs(const struct stage *stage, struct strv *paths)
+/* Fails if a file of this user's own, which install does not edit, leaves the hook out. */
+static int review_users_files(const struct setup *setup, struct error *err)
 {
-	const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-	const char *only = getenv("CONTAINERS_CONF");
+	cleanup_readings struct readings readings = { 0 };
+	cleanup_strv struct strv systems = { 0 };
 
-	if (only && *only) {
-		strv_add(paths, only);
-	} else if (geteuid() != 0 && (base || home)) {
-		cleanup_free char *file = text_new("%s%s/containers/containers.conf",
-		                                   base ? base : home, base ? "" : "/.config");
-		cleanup_free char *pattern = text_new("%s.d/*.conf", file);
+	hooks_dir_list_configs(setup, &systems);
+	readings_add_podman(&readings, &(struct podman_reader){ &setup->stage, geteuid() != 0,
+	                                                        &(struct strv){ 0 } });
+	for (size_t i = 0; i < readings.count; i++) {
+		cleanup_strv struct strv directories = { 0 }, programs = { 0 };
+		cleanup_toml struct toml_file setter = { 0 };
 
-		strv_add(paths, file);
-		stage_glob(stage, pattern, paths);
+		/* podman itself reports a file that is broken. */
+		if (read_setting(setup, &readings.paths[i], NULL, &setter, &directories,
+		                 DROP_ERROR) < 0 ||
+		    !setter.text || strv_has(&systems, setter.path))
+			continue;
+		free(find_hooks(setup, &directories, &programs));
+		if (!programs.count)
+			return error_set(err, 0,
+			                 "registered, but " KEY " in %s leaves the hook out",
+			                 setter.path);
 	}
+	return 0;
 }
 
 int podman_review(const struct setup *setup, const char *runtime, struct error *err,
@@ -208,23 +280,13 @@ int podman_review(const struct setup *setup, const char *runtime, struct error *
 	const struct setup on_disk = { .target = setup->target, .stage.root = "" };
 	const struct layout *layout = layout_of(setup);
 	cleanup_free char *own = hook_path(layout);
-	cleanup_strv struct strv paths = { 0 }, directories = { 0 }, programs = { 0 };
-	cleanup_toml struct toml_file setter = { 0 };
 	struct stat status;
 
 	(void)runtime;
 	if (*setup->stage.root || stat(own, &status) < 0)
 		return 0;
-	list_users_configs(&on_disk.stage, &paths);
-	if (read_setting(&on_disk, &paths, NULL, &setter, &directories, DROP_ERROR) == 0 &&
-	    setter.text) {
-		free(find_hooks(&on_disk, &directories, &programs));
-		error_set(fix, 0, "add \"%s\" to that list", layout->directory);
-		if (!programs.count)
-			return error_set(err, 0,
-			                 "registered, but " KEY " in %s leaves the hook out",
-			                 setter.path);
-	}
+	if (review_users_files(&on_disk, err) < 0)
+		return error_set(fix, 0, "add \"%s\" to that list", layout->directory);
 
 	pid_t service = daemon_find_podman_service();
 
@@ -234,18 +296,4 @@ int podman_review(const struct setup *setup, const char *runtime, struct error *
 	return error_set(err, 0,
 	                 "registered, but podman's service (pid %d) has not been restarted since",
 	                 service);
-}
-
-void hooks_dir_print_snippet(FILE *out, const struct setup *setup)
-{
-	const struct layout *layout = layout_of(setup);
-	cleanup_json struct json *hook = hook_file(setup);
-	cleanup_free char *path = hook_path(layout);
-
-	fprintf(out, "Save this as %s:\n\n", path);
-	json_print(out, hook, JSON_INDENTED);
-	fprintf(out,
-	        "\nThen add that directory to the engine's config, keeping any others:\n\n"
-	        "%s\n" KEY " = [\"%s\", \"" DEFAULT_DIRECTORY "\"]\n",
-	        layout->header, layout->directory);
 }

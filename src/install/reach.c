@@ -44,29 +44,19 @@ static bool any_exists(const struct stage *stage, const char *paths)
 	return false;
 }
 
-struct search {
-	const char *engine, *programs;
-	bool found;
-};
-
-/* Its daemon may run beside the host's own, as k3s's does beside Docker's containerd. */
-static bool try_process(pid_t pid, void *context)
+static bool runs_one_of(pid_t pid, const void *programs)
 {
-	struct search *search = context;
-	cleanup_free char *program =
-		process_is_named(pid, search->engine) ? process_executable(pid) : NULL;
+	cleanup_free char *program = process_executable(pid);
 
-	search->found = program && text_matches(program, search->programs);
-	return !search->found;
+	return program && text_matches(program, programs);
 }
 
+/* Its daemon may run beside the host's own, as k3s's does beside Docker's containerd. */
 static bool is_in_charge(const struct manager *manager, const struct setup *setup, pid_t daemon)
 {
-	struct search search = { setup->target->engine, manager->programs, false };
-
-	if (!*setup->stage.root)
-		process_visit_all(try_process, &search);
-	return search.found || any_exists(&setup->stage, manager->signs) ||
+	return (!*setup->stage.root &&
+	        process_find(setup->target->engine, runs_one_of, manager->programs)) ||
+	       any_exists(&setup->stage, manager->signs) ||
 	       (!daemon && any_exists(&setup->stage, manager->traces));
 }
 

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
+#include "install/system.h"
 #include "sys/executable.h"
 #include "sys/file.h"
 #include "util/text.h"
-
-#define RUN_DIRECTORY "/run/shmrun"
 
 int removal_stage(struct setup *setup, const struct record *record, struct error *err)
 {
@@ -63,6 +62,8 @@ static char *file_naming_program(const struct setup *setup, const struct stage *
 	cleanup_strv struct strv patterns = { 0 }, paths = { 0 };
 
 	strv_split(&patterns, setup->target->files, " ");
+	if (setup->target->list_configs)
+		setup->target->list_configs(setup, &paths);
 	if (setup->by_hand)
 		strv_add(&paths, setup->by_hand);
 	strv_foreach(pattern, &patterns)
@@ -85,7 +86,7 @@ bool removal_is_of_other_copy(const struct setup *setup)
 	return setup->found.count > 0;
 }
 
-/* It holds the daemon's pid, and so lapses with a restart or a reboot. */
+/* The mark is a file that holds the daemon's pid, and so stops counting at a restart. */
 static char *mark_path(const struct target *target)
 {
 	return text_new(RUN_DIRECTORY "/%s.uninstalled", target->name);
@@ -108,16 +109,15 @@ static pid_t calling_daemon(const struct setup *setup)
 	if (!daemon)
 		return 0;
 
-	const struct stage on_disk = { .root = "" };
 	cleanup_free char *loaded = target->ask_runtimes ? target->ask_runtimes() : NULL;
 
 	/* A recent Docker forgets a runtime at a reload, but its running containers do not. */
 	if (loaded && !setup->dependents)
-		return names_own_program(&on_disk, loaded) ? daemon : 0;
-	if (is_marked(setup) || names_own_program(&on_disk, loaded))
+		return names_own_program(THIS_SYSTEM, loaded) ? daemon : 0;
+	if (is_marked(setup) || names_own_program(THIS_SYSTEM, loaded))
 		return daemon;
 
-	cleanup_free char *file = file_naming_program(setup, &on_disk);
+	cleanup_free char *file = file_naming_program(setup, THIS_SYSTEM);
 
 	return file || setup->found.count ? daemon : 0;
 }
@@ -127,13 +127,12 @@ bool removal_awaits_restart(const struct setup *setup)
 	return is_marked(setup) && calling_daemon(setup);
 }
 
-void removal_mark_daemon(const struct setup *setup)
+int removal_mark_daemon(const struct setup *setup, struct error *err)
 {
 	pid_t daemon = stage_has_changes(&setup->stage) ? calling_daemon(setup) : 0;
 	cleanup_free char *path = mark_path(setup->target), *text = text_new("%d\n", daemon);
 
-	if (daemon && file_make_parents(path, 0755, DROP_ERROR) == 0)
-		file_replace(path, text, 0644, FILE_VOLATILE, DROP_ERROR);
+	return daemon ? file_replace(path, text, 0644, FILE_VOLATILE, err) : 0;
 }
 
 int removal_check(const struct setup *setup, struct error *err)

@@ -13,7 +13,7 @@ int removal_stage(struct setup *setup, const struct record *record, struct error
 bool removal_is_of_other_copy(const struct setup *setup);
 
 /* Before an uninstall is committed, notes that the running daemon will go on calling shmrun. */
-void removal_mark_daemon(const struct setup *setup);
+int removal_mark_daemon(const struct setup *setup, struct error *err);
 
 /* Whether the daemon that was so noted still calls shmrun. */
 bool removal_awaits_restart(const struct setup *setup);

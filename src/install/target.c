@@ -1,5 +1,6 @@
 #include "install/target.h"
 
+#include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "sys/executable.h"
 #include "sys/process.h"
@@ -14,10 +15,10 @@ const struct target targets[TARGET_COUNT] = {
 		.remove = docker_remove,
 		.before_commit = docker_keep_handover,
 		.ask_runtimes = docker_ask_runtimes,
-		.print_snippet = docker_print_snippet,
-		.files = DOCKER_CONFIG
-		" /etc/default/docker /etc/sysconfig/docker "
-		"/etc/systemd/system/docker.service /etc/systemd/system/docker.service.d/*.conf",
+		.list_configs = docker_list_configs,
+		.files =
+			"/etc/default/docker /etc/sysconfig/docker "
+			"/etc/systemd/system/docker.service /etc/systemd/system/docker.service.d/*.conf",
 		.configs = "*.json",
 		.validator = "dockerd --validate --config-file=@",
 		.blank_config = "{}",
@@ -32,9 +33,8 @@ const struct target targets[TARGET_COUNT] = {
 		.add = hooks_dir_add,
 		.remove = hooks_dir_remove,
 		.review = podman_review,
-		.print_snippet = hooks_dir_print_snippet,
+		.list_configs = hooks_dir_list_configs,
 		.files =
-			"/etc/containers/*.conf /etc/containers/*.conf.d/*.conf "
 			"/etc/containers/*/hooks.d/*.json /usr/share/containers/oci/hooks.d/*.json",
 		.configs = "*.conf",
 		.validator = "CONTAINERS_CONF=@ podman --version",
@@ -49,7 +49,6 @@ const struct target targets[TARGET_COUNT] = {
 		.remove = containerd_remove,
 		.verify = containerd_verify,
 		.review = containerd_review,
-		.print_snippet = containerd_print_snippet,
 		.files = "/etc/containerd/*.toml /etc/containerd/*/*.toml /etc/containerd/*.json "
 			 "/var/lib/rancher/*/agent/etc/containerd/*.toml*",
 		.configs = "*.toml",
@@ -63,8 +62,8 @@ const struct target targets[TARGET_COUNT] = {
 		.program = "shmrun",
 		.add = hooks_dir_add,
 		.remove = hooks_dir_remove,
-		.print_snippet = hooks_dir_print_snippet,
-		.files = "/etc/crio/crio.conf /etc/crio/crio.conf.d/* /etc/crio/*/hooks.d/*.json",
+		.list_configs = hooks_dir_list_configs,
+		.files = CRIO_DIRECTORY "/*/hooks.d/*.json",
 		.configs = "*.conf */crio.conf.d/*",
 		.validator = "crio --config=@ --config-dir= config",
 		.blank_config = "",

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "install/stage.h"
+#include "sys/stage.h"
 
 struct setup {
 	const struct target *target;
@@ -34,7 +34,7 @@ struct target {
 	int (*remove)(struct setup *setup, struct error *err);
 
 	/* Runs before the staged files are written; or NULL. */
-	void (*before_commit)(const struct setup *setup);
+	int (*before_commit)(const struct setup *setup, struct error *err);
 
 	/* Asks the engine whether the files on disk make it run shmrun; or NULL. */
 	int (*verify)(const struct setup *setup, struct error *err);
@@ -47,11 +47,11 @@ struct target {
 	 */
 	char *(*ask_runtimes)(void);
 
-	/* Says how to register by hand. */
-	void (*print_snippet)(FILE *out, const struct setup *setup);
+	/* Adds the config files that the engine reads, if a glob cannot list them; or NULL. */
+	void (*list_configs)(const struct setup *setup, struct strv *paths);
 
-	const char *files;   /* globs of the files in which a program may be named to the engine */
-	const char *configs; /* globs of the files that the engine can validate */
+	const char *files; /* globs of other files in which a program may be named to the engine */
+	const char *configs;      /* globs of the files that the engine can validate */
 	const char *validator;    /* its words, run by env(1); a word's last '@' is the file */
 	const char *blank_config; /* which the validator accepts if it works at all */
 
@@ -88,20 +88,19 @@ void setup_note(struct setup *setup, const char *format, ...) __attribute__((for
 
 int docker_add(struct setup *setup, struct error *err);
 int docker_remove(struct setup *setup, struct error *err);
-void docker_keep_handover(const struct setup *setup);
+int docker_keep_handover(const struct setup *setup, struct error *err);
 char *docker_ask_runtimes(void);
-void docker_print_snippet(FILE *out, const struct setup *setup);
+void docker_list_configs(const struct setup *setup, struct strv *paths);
 
 int containerd_add(struct setup *setup, struct error *err);
 int containerd_remove(struct setup *setup, struct error *err);
 int containerd_verify(const struct setup *setup, struct error *err);
 int containerd_review(const struct setup *setup, const char *runtime, struct error *err,
                       struct error *fix);
-void containerd_print_snippet(FILE *out, const struct setup *setup);
 
 /* For podman and CRI-O. */
 int hooks_dir_add(struct setup *setup, struct error *err);
 int hooks_dir_remove(struct setup *setup, struct error *err);
+void hooks_dir_list_configs(const struct setup *setup, struct strv *paths);
 int podman_review(const struct setup *setup, const char *runtime, struct error *err,
                   struct error *fix);
-void hooks_dir_print_snippet(FILE *out, const struct setup *setup);

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "engine/daemon.h"
+#include "store/policy_files.h"
 #include "store/run_links.h"
 #include "sys/child.h"
-#include "sys/file.h"
+#include "util/json.h"
 #include "util/text.h"
 
 static struct run_key key_of(const struct runtime_call *call)
@@ -25,45 +25,23 @@ static char *own_runtime(const struct runtime_call *call)
 	return runtime;
 }
 
-char *handover_registered(const struct runtime_call *call, const struct registration *registration)
+char *handover_choose(const struct runtime_call *call, const struct registration *registration)
 {
 	cleanup_free char *own = call->id && !runtime_call_creates(call) ? own_runtime(call) : NULL;
 
-	/* An upgrade may have moved it. */
+	/* An upgrade may have moved the program, and then its name is looked up again. */
 	if (own)
 		return must(strdup(access(own, X_OK) == 0 ? own : text_basename(own)));
 	if (registration->runtime)
 		return must(strdup(registration->runtime));
 	if (call->root && text_matches(call->root, "*/moby* *docker*"))
-		return run_link_get(RUN_KEY_DOCKER, RUN_LINK_RUNTIME);
-	return NULL;
-}
+		own = run_link_get(RUN_KEY_DOCKER, RUN_LINK_RUNTIME);
+	if (own)
+		return take_pointer(own);
 
-/*
- * A drop-in that others can write must not name a program for root to run. It is believed only
- * for the runtime's name, which is looked up among those that the admin gave Docker.
- */
-static char *dockers_former_default(void)
-{
-	cleanup_free char *text = file_read(HANDOVER_DROP_IN, POLICY_MAX_BYTES, NULL, DROP_ERROR);
-	cleanup_free char *name = registration_former_in_drop_in(text);
-	cleanup_free char *given = name ? daemon_flag(daemon_find("dockerd"), "config-file") : NULL;
-	cleanup_json struct json *config =
-		name ? file_read_json(given ? given : DOCKER_CONFIG, DROP_ERROR) : NULL;
-	const char *path =
-		json_string(json_get(json_get(json_get(config, "runtimes"), name), "path"));
+	cleanup_policy struct policy policy = policy_load(registration->policy);
 
-	return path ? must(strdup(path)) : NULL;
-}
-
-char *handover_of_policy(const struct policy *policy, const struct registration *registration)
-{
-	char *former = policy->errors.count && (!registration->policy ||
-	                                        text_equal(policy->runtime, "runc"))
-	                       ? dockers_former_default()
-	                       : NULL;
-
-	return former ? former : must(strdup(policy->runtime));
+	return must(strdup(policy.runtime));
 }
 
 void handover_remember(const struct runtime_call *call, const char *runtime)

@@ -4,17 +4,15 @@
  */
 #pragma once
 
-#include "core/policy.h"
 #include "oci/runtime_call.h"
 #include "store/registration.h"
+#include "util/error.h"
 
-/* These return a program's name or path, which the caller frees. */
-
-/* Returns the container's own runtime, or else the registration's; NULL if neither is known. */
-char *handover_registered(const struct runtime_call *call, const struct registration *registration);
-
-/* For when that gives NULL. */
-char *handover_of_policy(const struct policy *policy, const struct registration *registration);
+/*
+ * Returns the runtime that created the container, else the registration's, else the policy's. It is
+ * a program's name or path, which the caller frees.
+ */
+char *handover_choose(const struct runtime_call *call, const struct registration *registration);
 
 /* Has a container that is being created stay with this runtime, a path. */
 void handover_remember(const struct runtime_call *call, const char *runtime);

@@ -1,7 +1,5 @@
 #include "store/registration.h"
 
-#include <string.h>
-
 #include "util/text.h"
 
 static const char *const names[] = { "--runtime", "--former", "--policy" };
@@ -36,11 +34,4 @@ void registration_add_words(const struct registration *registration, struct strv
 		if (values[i])
 			strv_add_all(words,
 			             (char *[]){ (char *)names[i], (char *)values[i], NULL });
-}
-
-char *registration_former_in_drop_in(const char *text)
-{
-	const char *name = text_after(text, "# Docker's default runtime before shmrun install: ");
-
-	return name ? must(strndup(name, strcspn(name, "\r\n"))) : NULL;
 }

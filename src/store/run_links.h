@@ -18,7 +18,10 @@ struct run_key {
 	const char *id, *root;
 };
 
-/* Stands for every container of Docker's that has no link of its own. */
+/*
+ * Stands for every container of Docker's that has no link of its own. install sets it when it
+ * rewrites an entry that had no --runtime, which the daemon goes on using until it is reloaded.
+ */
 #define RUN_KEY_DOCKER ((struct run_key){ ".docker", NULL })
 
 int run_link_set(struct run_key key, enum run_link link, const char *target, struct error *err);

@@ -197,6 +197,30 @@ void process_visit_all(process_visitor *visit, void *context)
 	closedir(proc);
 }
 
+struct search {
+	const char *names;
+	process_test *test;
+	const void *context;
+	pid_t found;
+};
+
+static bool search_one(pid_t pid, void *context)
+{
+	struct search *search = context;
+
+	if (process_is_named(pid, search->names) && search->test(pid, search->context))
+		search->found = pid;
+	return !search->found;
+}
+
+pid_t process_find(const char *names, process_test *test, const void *context)
+{
+	struct search search = { names, test, context, 0 };
+
+	process_visit_all(search_one, &search);
+	return search.found;
+}
+
 double process_start_time(pid_t pid)
 {
 	cleanup_free char *stat = process_read(pid, "stat");

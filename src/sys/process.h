@@ -53,6 +53,11 @@ char *process_read(pid_t pid, const char *name);
 /* Opens /proc/PID/name, as open does. */
 int process_open(pid_t pid, const char *name, int flags);
 
+typedef bool process_test(pid_t pid, const void *context);
+
+/* Returns the first process that has one of the space-separated names and passes test; or 0. */
+pid_t process_find(const char *names, process_test *test, const void *context);
+
 /* Returns true to go on to the next process. */
 typedef bool process_visitor(pid_t pid, void *context);
 

@@ -171,6 +171,11 @@ const char *text_basename(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+char *text_directory(const char *path)
+{
+	return must(strndup(path, (size_t)(text_basename(path) - path)));
+}
+
 char *text_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -81,6 +81,12 @@ decision() {
 	problem cri-o "no longer runs shmrun" "shmrun install cri-o"
 	register cri-o
 
+	register podman
+	printf '[engine]\nhooks_dir = ["/site"]\n' |
+		install -D -m 644 /dev/stdin "$ROOT/etc/containers/containers.rootful.conf.d/site.conf"
+	problem podman site.conf "shmrun install podman"
+	register podman
+
 	register containerd
 	printf '[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]\nruntime_type = "io.containerd.runc.v2"\n' \
 		>>"$ROOT/etc/containerd/config.toml"

@@ -138,9 +138,9 @@ populate() {
 	}
 	same shmrun-podman.json /etc/containers/shmrun/hooks.d/shmrun.json .
 	same shmrun-cri-o.json /etc/crio/shmrun/hooks.d/shmrun.json .
-	same containerd-base-spec.json "$SPEC" '{hooks}'
+	same containerd-base-spec.json "$SPEC" .
 	same docker-daemon.json /etc/docker/daemon.json .
-	equal "$(toml "$CONFIG")" "$(toml "$TESTS/../hooks/containerd-config.toml")"
+	equal "$(toml "$CONFIG")" "$(toml "$BUILD/hooks/containerd-config.toml")"
 }
 
 @test "--policy reaches the hook and the runtime, as the system sees its path" {
@@ -416,6 +416,24 @@ populate() {
 	equal "$(cat "$ROOT/etc/containers/containers.conf")" $'[engine]\nhooks_dir = [\n  "/site",\n]\n# changed'
 }
 
+@test "podman: a hooks_dir that only some releases or users read gets the hook too" {
+	require_toml
+	for file in rootful.conf.d/site.conf rootless.conf rootless.conf.d/site.conf; do
+		printf '[engine]\nhooks_dir = ["/site"]\n' | put "/etc/containers/containers.$file"
+		BEFORE=$(snapshot)
+		register podman
+		holds "$(toml "$ROOT/etc/containers/containers.$file")" \
+			'.engine.hooks_dir == ["/etc/containers/shmrun/hooks.d", "/site"]'
+		[[ -e $ROOT/etc/containers/containers.conf.d/00-shmrun.conf ]]
+		round_trip podman
+		rm "$ROOT/etc/containers/containers.$file"
+	done
+	printf '[engine]\nhooks_dir = ["/vendor"]\n' | put /usr/share/containers/containers.rootful.conf.d/vendor.conf
+	refused podman vendor.conf
+	put /etc/containers/containers.conf.d/vendor.conf <"$ROOT/usr/share/containers/containers.rootful.conf.d/vendor.conf"
+	register podman
+}
+
 @test "cri-o: it reads one hook of shmrun's, for its own namespaces, and none at precreate" {
 	require_toml
 	echo '{"version": "1.0.0", "stages": ["precreate"]}' | put /etc/containers/oci/hooks.d/site.json
@@ -492,6 +510,19 @@ use_own_copy() {
 	rm "$record"
 	unregister containerd
 	cmp "$CONFIG" "$DATA/install/containerd-v2.toml"
+}
+
+@test "an uninstall that starts during an install waits for it" {
+	require strace
+	populate
+	BEFORE=$(snapshot)
+	# Held up between writing the base spec and writing the config that names it.
+	ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject=fchmod:delay_enter=1s:when=4 \
+		shmrun install containerd --root "$ROOT" 3>&- &
+	wait_for 30 test -e "$ROOT$SPEC"
+	unregister containerd
+	wait $!
+	equal "$(snapshot)" "$BEFORE"
 }
 
 # killed CALL N COMMAND...: kills it on entering its Nth such call. Fails if it makes fewer.

@@ -6,12 +6,29 @@ load ../lib/common
 
 ENGINES=(docker podman containerd cri-o)
 
+# configured VARIABLE: one of the build's directories.
+configured() {
+	{
+		grep -E '^(prefix|exec_prefix|sysconfdir|localstatedir) =' "$BUILD/Makefile"
+		echo "\$(info \$($1))"
+		echo 'nothing:;@:'
+	} | MAKEFLAGS='' make --no-print-directory -f -
+}
+
+# link_to DIRECTORY VARIABLE: the release wrote under DIRECTORY, but this build may look elsewhere.
+link_to() {
+	local place
+	place=$ROOT$(configured "$2")
+	[[ $place == "$ROOT$1" ]] || { mkdir -p "${place%/*}" && ln -sr "$ROOT$1" "$place"; }
+}
+
 setup() {
-	grep -qx 'localstatedir = /var' "$BUILD/Makefile" || skip 'the saved records are under /var, and this build looks elsewhere'
 	require jq
 	ROOT=$(realpath "$BATS_TEST_TMPDIR")/root
 	umask 022
 	cp -r --no-preserve=mode,ownership "$DATA/released/root" "$ROOT"
+	link_to /etc sysconfdir
+	link_to /var localstatedir
 	install -D -t "$ROOT/bin" "$BUILD/shmrun" "$BUILD/shmrun-runtime"
 }
 

@@ -108,25 +108,45 @@ faults_and_uninstall() {
 	stops first
 }
 
-@test "a released registration: through policy faults, and an upgrade" {
+@test "--live-restore=false is off, so uninstall leaves an entry that needs no shmrun" {
+	shmrun install docker
+	start_docker --live-restore=false
+	job first
+	shmrun uninstall docker
+	lacks "$(<$DAEMON)" shmrun-runtime
+}
+
+@test "with --userns-remap as a flag, uninstall finds the containers that need its entry" {
+	shmrun install docker
+	echo 'root:200000:65536' | tee /etc/subuid >/etc/subgid
+	start_docker --userns-remap root
+	docker create --network none "$IMAGE" true
+	shmrun uninstall docker
+	holds "$(<$DAEMON)" '.runtimes.shmrun != null and .["default-runtime"] == "crun"'
+}
+
+@test "a released registration: the package's upgrade moves the runtime into it" {
 	register_as_released
 	start_docker
 	job first
 	rm /run/shmrun/*.runtime # as its own shmrun-runtime made none
-	chmod g+w /etc/shmrun/policy.d $DROP_IN
-	sed -i 's|^runtime = .*|runtime = /bin/false|' $DROP_IN
-	job second
 	runs_under_crun first
-	runs_under_crun second
-	register_as_released
-	chmod g-w /etc/shmrun/policy.d $DROP_IN
 
-	shmrun install docker
+	sh "$TESTS/../contrib/debian/shmrun.postinst" configure 0.1.0
 	[[ ! -e $DROP_IN ]]
-	job third
-	runs_under_crun third
+	holds "$(<$DAEMON)" '.runtimes.shmrun.runtimeArgs == ["--runtime", "crun", "--former", "crun"]'
+	chmod g+w /etc/shmrun/policy.d
+	job before_restart
+	runs_under_crun before_restart
 	runs_under_crun first
 	stops first
+	stops before_restart
+
+	halt_docker
+	rm -r /run/shmrun # as at a reboot
+	start_docker
+	docker start first
+	runs_under_crun first
 }
 
 @test "a released registration: through uninstall" {

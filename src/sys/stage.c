@@ -1,4 +1,4 @@
-#include "install/stage.h"
+#include "sys/stage.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -235,7 +235,7 @@ int stage_check_access(const struct stage *stage, struct error *err)
 	return 0;
 }
 
-/* So it is when a commit that failed halfway is undone. */
+/* True of the files that a failed commit had not reached, when that commit is undone. */
 static bool is_on_disk(const struct change *change)
 {
 	cleanup_free char *text = NULL;

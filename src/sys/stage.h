@@ -1,4 +1,7 @@
-/* Changes to a system's files, gathered in memory so that none is made until all are known. */
+/*
+ * A system's files, as they would be after some changes. The changes are gathered in memory, so
+ * that none is made until all are known. A stage with no changes reads what is on disk.
+ */
 #pragma once
 
 #include "util/json.h"
@@ -15,6 +18,8 @@ struct stage {
 	const char *root; /* with no slash at its end, so empty for this system */
 	struct change *first;
 };
+
+#define THIS_SYSTEM (&(const struct stage){ .root = "" })
 
 /* Moves *change, NULL at first, to the next file whose staged text is not what is on disk. */
 bool stage_next(const struct stage *stage, const struct change **change);
