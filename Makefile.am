@@ -45,6 +45,7 @@ libshmrun_a_SOURCES = \
 	src/core/policy.c src/core/policy.h \
 	src/core/policy_keys.c src/core/policy_keys.h \
 	src/core/policy_parse.c \
+	src/core/policy_review.c \
 	src/core/profile.c src/core/profile.h \
 	src/core/request.c src/core/request.h \
 	src/core/shape.c src/core/shape.h \
@@ -109,7 +110,6 @@ libshmrun_a_SOURCES = \
 	src/engine/client.c src/engine/client.h \
 	src/engine/command.c src/engine/command.h \
 	src/engine/config_files.c src/engine/config_files.h \
-	src/engine/container_config.c \
 	src/engine/container_log.c src/engine/container_log.h \
 	src/engine/containers.c src/engine/containers.h \
 	src/engine/cri.c src/engine/cri.h \
@@ -149,7 +149,6 @@ libshmrun_a_SOURCES = \
 	src/monitor/watch_launch.c \
 	src/monitor/watch_running.c \
 	src/monitor/watcher.c src/monitor/watcher.h \
-	src/monitor/watcher_report.c \
 	src/install/commit.c src/install/commit.h \
 	src/install/containerd.c \
 	src/install/containerd_check.c \
@@ -159,18 +158,17 @@ libshmrun_a_SOURCES = \
 	src/install/docker_config.c src/install/docker_config.h \
 	src/install/hooks_dir.c \
 	src/install/oci_hook.c src/install/oci_hook.h \
-	src/install/reach.c src/install/reach.h \
+	src/install/preflight.c src/install/preflight.h \
 	src/install/record.c src/install/record.h \
 	src/install/removal.c src/install/removal.h \
 	src/install/system.c src/install/system.h \
 	src/install/target.c src/install/target.h \
-	src/install/validate.c src/install/validate.h \
 	src/doctor/checkup.c src/doctor/checkup.h \
 	src/doctor/doctor.c src/doctor/doctor.h \
 	src/doctor/engine.c \
 	src/doctor/host.c \
 	src/doctor/log.c \
-	src/doctor/nri.c src/doctor/nri.h \
+	src/doctor/nri.c \
 	src/cmd/check.c \
 	src/cmd/doctor.c \
 	src/cmd/exec.c \
@@ -377,6 +375,7 @@ TESTS = \
 	tests/unit/test_facts \
 	tests/unit/test_fuzz_findings \
 	tests/unit/test_monitor \
+	tests/unit/test_policy_review \
 	tests/unit/test_properties \
 	tests/unit/test_resize \
 	tests/unit/test_room \

@@ -6,6 +6,7 @@ set -eu
 : "${ENGINE:?set it to containerd or cri-o}"
 : "${ACTION:=install}"
 : "${POLICY_CHECK_SECONDS:=30}"
+unit=$(echo "$ENGINE" | tr -d -)
 shmrun=/opt/shmrun/bin/shmrun
 wanted_policy=/policy/policy.conf
 policy=/etc/shmrun/policy.conf
@@ -52,7 +53,16 @@ copy_policy() {
 # Running containers, this one among them, outlive a restart of their engine.
 restart_engine() {
 	echo "restarting $ENGINE"
-	on_node systemctl restart "$(echo "$ENGINE" | tr -d -)"
+	on_node systemctl restart "$unit"
+}
+
+# Prints "NAME: FIX" for each problem in doctor's JSON, where each member has a line of its own.
+problems() {
+	report=$(on_node "$shmrun" doctor --json) || [ $? -eq 1 ] || return
+	printf '%s\n' "$report" | awk -F '"' '
+		$2 == "name" { name = $4 }
+		$2 == "status" { status = $4 }
+		$2 == "fix" && status == "problem" { print name ": " $4 }'
 }
 
 install() {
@@ -61,7 +71,7 @@ install() {
 	copy_policy || on_node test -e "$policy"
 	on_node "$shmrun" install "$ENGINE"
 	# Asking doctor also covers a pod that was killed between the install and the restart.
-	if on_node "$shmrun" doctor | grep -q "^problem  *$ENGINE .*not been restarted"; then
+	if problems | grep -qx "$ENGINE: systemctl restart $unit"; then
 		restart_engine
 	fi
 }
@@ -83,9 +93,10 @@ probe() {
 			return 1
 		}
 		# A nofile that runc puts back is for the admin to mend; pods still get their /dev/shm.
-		report=$(on_node "$shmrun" doctor) || [ $? -eq 1 ]
-		echo "$report"
-		[ "$(echo "$report" | grep '^problem' | grep -cv '^problem  *nofile ')" = 0 ]
+		found=$(problems)
+		if printf '%s' "$found" | grep -qv '^nofile: '; then
+			on_node "$shmrun" doctor
+		fi
 	fi
 }
 

@@ -5,12 +5,11 @@
 #include <sys/stat.h>
 
 #include "cmd/verbs.h"
-#include "doctor/nri.h"
+#include "doctor/doctor.h"
 #include "install/commit.h"
-#include "install/reach.h"
+#include "install/preflight.h"
 #include "install/removal.h"
 #include "install/system.h"
-#include "install/validate.h"
 #include "store/policy_files.h"
 #include "sys/executable.h"
 #include "util/diff.h"
@@ -128,7 +127,7 @@ static int install(struct setup *setup, const struct policy *policy, const struc
 			"%s for every process. To forbid that, set max_map_count = off in the "
 			"policy's [host].",
 			count_show(policy->max_map_count).text);
-	nri_advise(setup);
+	doctor_advise_nri(setup);
 	print_changes(setup, options);
 	if (!stage_has_changes(&setup->stage)) {
 		if (setup_verify(setup, err) < 0)

@@ -1,7 +1,6 @@
 #include "core/policy.h"
 
 #include <search.h>
-#include <string.h>
 
 #include "core/request.h"
 #include "util/text.h"
@@ -85,76 +84,6 @@ bool cri_parse(const char *name, enum cri *cri)
 			return true;
 	*cri = CRI_NONE;
 	return false;
-}
-
-/*
- * Whether all that the later globs match, the earlier match too. Reading a later glob as plain
- * text decides that, except where an earlier '?' or class would match the wildcard itself.
- */
-static bool globs_cover(const char *earlier, const char *later)
-{
-	cleanup_strv struct strv globs = { 0 };
-
-	if (!earlier || !later)
-		return !earlier;
-	strv_split(&globs, later, " ");
-	strv_foreach(glob, &globs) {
-		bool decidable = !strpbrk(glob, "*?[") || !strpbrk(earlier, "?[");
-
-		if (!text_in_list(glob, earlier) && !(decidable && text_matches(glob, earlier)))
-			return false;
-	}
-	return true;
-}
-
-static bool rule_covers(const struct rule *earlier, const struct rule *later)
-{
-	return earlier->gpus_least <= later->gpus_least && earlier->gpus_most >= later->gpus_most &&
-	       globs_cover(earlier->namespaces, later->namespaces) &&
-	       globs_cover(earlier->images, later->images);
-}
-
-static uint64_t rule_cap(const struct policy *policy, const struct rule *rule)
-{
-	const struct settings *own = &rule->settings;
-
-	return (own->stated[SETTING_SHM_MAX] ? own : &policy->defaults)->of[SETTING_SHM_MAX];
-}
-
-/* Returns what is wrong with a rule, which the caller frees, or NULL. */
-static char *rule_flaw(const struct policy *policy, const struct rule *rule)
-{
-	if (!rule->has_match)
-		return text_new(
-			"can never match: give it match_namespace, match_image or match_gpus");
-	for (const struct rule *earlier = policy->rules; earlier < rule; earlier++) {
-		if (!earlier->has_match)
-			continue;
-		if (rule_covers(earlier, rule))
-			return text_new(
-				"can never match: rule \"%s\" comes first and matches all that it does; "
-				"swap them",
-				earlier->name);
-		if (rule->namespaces && !earlier->namespaces && earlier->images &&
-		    rule_cap(policy, earlier) > rule_cap(policy, rule))
-			return text_new(
-				"has a cap that tenants escape by naming an image that rule "
-				"\"%s\" matches; move it above that rule",
-				earlier->name);
-	}
-	return NULL;
-}
-
-void policy_review(struct policy *policy)
-{
-	for (size_t i = 0; i < policy->rule_count; i++) {
-		const struct rule *rule = &policy->rules[i];
-		cleanup_free char *flaw = rule_flaw(policy, rule);
-
-		if (flaw)
-			strv_take(&policy->warnings, text_new("%s: warning: rule \"%s\" %s",
-			                                      rule->place, rule->name, flaw));
-	}
 }
 
 bool settings_fail_on_error(const struct settings *settings)

@@ -1,15 +1,12 @@
 #include "diagnose/lines.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum {
 	ESC = 0x1b,
 	DEL = 0x7f,
 	NO_BREAK = 0xa0, /* ends a no-break space, as in text that is copied from a web page */
-	WORD = sizeof(uint64_t),
 	OVERLAP = 2 * LINE_MARGIN
 };
 
@@ -153,12 +150,7 @@ static bool continue_escape(struct lines *lines, unsigned byte)
 
 static void take_newline(struct lines *lines)
 {
-	/* Most lines are whole, and do not start with the time of a CRI record. */
-	if (!lines->record_start && !lines->is_record_open &&
-	    !isdigit((unsigned char)*lines->text)) {
-		hand_over(lines, lines->length, lines->length);
-		lines->length = 0;
-	} else if (lines->length) {
+	if (lines->length) {
 		open_record(lines);
 		if (lines->partial_stream)
 			make_room(lines, CRI_HEADER_MOST);
@@ -186,68 +178,10 @@ static void take(struct lines *lines, unsigned byte)
 	}
 }
 
-/* Returns how many of eight bytes come before a control code, "\", "{" or NO_BREAK. */
-static size_t count_plain(const unsigned char *bytes)
-{
-	const uint64_t ones = UINT64_MAX / 0xff;
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	word = le64toh(word);
-
-	/* Subtracting n from a byte below n sets its top bit. */
-	uint64_t borrows =
-		(word - ones * ' ') | ((word ^ ones * '\\') - ones) | ((word ^ ones * '{') - ones);
-	uint64_t marks = borrows & ~word & ones * 0x80;
-
-	if (word & ones * 0x80)
-		marks |= ((word ^ ones * NO_BREAK) - ones) & word & ones * 0x80;
-
-	return marks ? (size_t)__builtin_ctzll(marks) / 8 : WORD;
-}
-
-/* The fast path: does what take would for the bytes that change no state. Returns how many. */
-static size_t take_plain(struct lines *lines, const unsigned char *bytes, size_t length)
-{
-	static const bool special[256] = { ['\n'] = true, ['\r'] = true, [ESC] = true,
-		                           ['\\'] = true, ['{'] = true,  [NO_BREAK] = true };
-	size_t most = MIN(length, LINE_WINDOW - lines->length), at = 0;
-	char *out = lines->text + lines->length;
-
-	while (at + WORD <= most) {
-		size_t plain = count_plain(bytes + at);
-
-		memcpy(out + at, bytes + at, WORD);
-		if (plain < WORD) {
-			at += plain;
-			break;
-		}
-		at += WORD;
-	}
-	out += at;
-	for (most = MIN(most, at + 4 * WORD); at < most && !special[bytes[at]]; at++) {
-		unsigned char byte = bytes[at];
-
-		*out = (char)MAX(byte, ' ');
-		out += byte != 0;
-	}
-	lines->length = (size_t)(out - lines->text);
-	return at;
-}
-
 void lines_feed(struct lines *lines, const char *bytes, size_t length)
 {
-	const unsigned char *at = (const unsigned char *)bytes, *end = at + length;
-
-	while (at < end) {
-		if (!lines->escape && !lines->terminal_code) {
-			for (; at < end && *at == '\n'; at++)
-				take_newline(lines);
-			at += take_plain(lines, at, (size_t)(end - at));
-		}
-		if (at < end)
-			take(lines, *at++);
-	}
+	for (size_t i = 0; i < length; i++)
+		take(lines, (unsigned char)bytes[i]);
 }
 
 void lines_finish(struct lines *lines)

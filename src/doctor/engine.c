@@ -4,7 +4,7 @@
 #include "doctor/doctor.h"
 #include "engine/daemon.h"
 #include "install/docker_config.h"
-#include "install/reach.h"
+#include "install/preflight.h"
 #include "install/record.h"
 #include "install/removal.h"
 #include "store/policy_files.h"

@@ -1,5 +1,4 @@
-#include "doctor/nri.h"
-
+/* Whether the engine offers NRI, and how the plugin is doing. */
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -67,7 +66,7 @@ void doctor_check_nri(const struct doctor *doctor, struct check_result *result)
 	                   "the chart's pod");
 }
 
-void nri_advise(struct setup *setup)
+void doctor_advise_nri(struct setup *setup)
 {
 	enum plugin_state state;
 	enum nri nri = text_in_list(setup->target->name, "containerd cri-o")

@@ -145,10 +145,10 @@ static void add_inspected(struct containers *list, const struct engine *engine,
 	containers_add(list, &container);
 }
 
-struct json *engine_inspect_listed(const struct engine_client *client, char *const *flags,
-                                   struct error *err)
+static int list_ids(const struct engine_client *client, char *const *flags, struct strv *ids,
+                    struct error *err)
 {
-	cleanup_strv struct strv argv = { 0 }, ids = { 0 };
+	cleanup_strv struct strv argv = { 0 };
 	cleanup_capture struct capture answer = { 0 };
 
 	strv_add_all(&argv, client->words.items);
@@ -157,30 +157,62 @@ struct json *engine_inspect_listed(const struct engine_client *client, char *con
 
 	int status = ask(client, &argv, &answer, err);
 
-	if (status > 0)
-		fail_as_engine(client, &answer, err);
 	if (status != 0)
-		return NULL;
+		return status < 0 ? -1 : fail_as_engine(client, &answer, err);
+	strv_split(ids, answer.output, "\n");
+	return 0;
+}
 
-	struct json *all = json_add(NULL, NULL, JSON_ARRAY);
+/*
+ * `inspect` also fails for a container that has gone since `ps` listed it. So each that it left out
+ * is a fault only if `ps` still lists it.
+ */
+static struct json *inspect_all(const struct engine_client *client, char *const *flags,
+                                const struct strv *ids, struct error *err)
+{
+	cleanup_json struct json *all = json_add(NULL, NULL, JSON_ARRAY);
+	cleanup_strv struct strv answered = { 0 }, remaining = { 0 };
 
-	strv_split(&ids, answer.output, "\n");
-	for (size_t at = 0; at < ids.count; at += INSPECT_MOST) {
-		/* This fails when they have all gone since, which leaves nothing to add. */
+	error_set(err, 0, "%s: it left that one out", client->engine->name);
+	for (size_t at = 0; at < ids->count; at += INSPECT_MOST) {
 		cleanup_json struct json *array = engine_inspect(
-			client, ids.items + at, MIN(INSPECT_MOST, ids.count - at), err);
+			client, ids->items + at, MIN(INSPECT_MOST, ids->count - at), err);
 
-		json_foreach(inspected, array)
+		json_foreach(inspected, array) {
 			json_add_copy(all, NULL, inspected);
+			strv_add(&answered, json_text_at(inspected, "Id"));
+		}
 	}
-	return all;
+	if (answered.count < ids->count && list_ids(client, flags, &remaining, err) < 0)
+		return NULL;
+	strv_foreach(id, &remaining) {
+		if (strv_has(ids, id) && !strv_has(&answered, id)) {
+			error_wrap(err, "cannot inspect the container %.12s", id);
+			return NULL;
+		}
+	}
+	return take_pointer(all);
+}
+
+struct json *engine_inspect_listed(const struct engine_client *client, char *const *flags,
+                                   struct error *err)
+{
+	cleanup_strv struct strv ids = { 0 };
+
+	return list_ids(client, flags, &ids, err) < 0 ? NULL
+	                                              : inspect_all(client, flags, &ids, err);
 }
 
 int engine_list(const struct engine_client *client, struct containers *list, struct error *err)
 {
-	cleanup_json struct json *array = engine_inspect_listed(client, NULL, err);
+	cleanup_strv struct strv ids = { 0 };
+
+	if (list_ids(client, NULL, &ids, err) < 0)
+		return 0;
+
+	cleanup_json struct json *array = inspect_all(client, NULL, &ids, err);
 
 	json_foreach(inspected, array)
 		add_inspected(list, client->engine, inspected);
-	return array ? 0 : -1;
+	return array ? 1 : -1;
 }

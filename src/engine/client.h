@@ -8,7 +8,7 @@ struct engine_client {
 	const struct engine *engine;
 	struct strv words; /* its program, then any global flags */
 	unsigned patience; /* seconds to wait for an answer, or 0 for no limit */
-	bool stopped;      /* so it is not asked, which would start it */
+	bool stopped;      /* its daemon is; asking it anything would have systemd start it */
 };
 
 struct engine_clients {
@@ -26,7 +26,10 @@ void engine_clients_free(struct engine_clients *clients);
 struct json *engine_inspect_listed(const struct engine_client *client, char *const *flags,
                                    struct error *err);
 
-/* Adds its running containers to list. */
+/*
+ * Adds its running containers to list, and returns 1. Returns 0, with why in err, if the engine is
+ * out of reach; and -1 if it lists containers that it will not describe.
+ */
 int engine_list(const struct engine_client *client, struct containers *list, struct error *err);
 
 /* Returns the array that `inspect` prints for these names, which the caller frees, or NULL. */

@@ -43,6 +43,3 @@ int survey_containers(struct containers *list, const char *engine, struct error 
 
 /* Returns its path, which the caller frees, or NULL. */
 char *container_config_path(const struct container *container);
-
-/* Names a container that no engine listed. Returns false for a pod's sandbox. */
-bool container_identify(struct container *container);

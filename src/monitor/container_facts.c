@@ -39,50 +39,43 @@ static void add_host(struct job_facts *facts, const struct engine *engine)
 }
 
 /* What shmrun would allow it, and whose its /dev/shm is. */
-static void add_bounds(struct job_start *start, const struct json *entry)
+static void add_bounds(struct job_start *start, const struct plan *plan)
 {
-	const struct json *cap = json_get(entry, "cap");
+	const struct shm_plan *shm = &plan->shm;
 
-	if (!cap)
-		return;
-	start->cap = 0;
-	json_count(json_get(cap, "bytes"), &start->cap);
-	TEXT_SET(start->cap_reason, "%s", json_text_at(cap, "reason"));
-	for (enum cap_kind kind = 0; kind < CAP_KIND_COUNT; kind++)
-		if (text_equal(json_text_at(cap, "kind"), cap_kind_name(kind)))
-			start->cap_kind = kind;
-	start->ignores_hints = json_true(json_get(entry, "ignores_hints"));
-	for (enum shm_owner owner = OWNER_HOST; owner < OWNER_NONE; owner++)
-		if (text_equal(json_text_at(entry, "shm_owner"), shm_owner_name(owner)))
-			start->shm_owner = owner;
-	if (json_true(json_path(entry, "shm.host_ipc")) &&
-	    text_equal(json_text_at(entry, "shm.action"), "set"))
+	start->cap = shm->cap == UNLIMITED ? 0 : shm->cap;
+	start->cap_kind = shm->cap_kind;
+	TEXT_SET(start->cap_reason, "%s", shm->cap_reason);
+	start->ignores_hints = plan->ignores_hints;
+	if (shm->host_ipc && shm->action == ACTION_SET)
 		start->shm_owner = OWNER_HOST;
+	else if (shm->owner != OWNER_ENGINE && shm->owner != OWNER_NONE)
+		start->shm_owner = shm->owner;
 }
 
-static void add_why_left(struct job_start *start, const struct json *entry)
+/* summary is the decision in one line, and fault is empty if there was none. */
+static void add_why_left(struct job_start *start, const struct plan *plan, const char *summary,
+                         const char *fault)
 {
-	enum exemption exemption = log_entry_exemption(entry);
+	enum exemption exemption = plan->exemption;
 	bool is_chosen = (start->ignores_hints || start->shm_owner != OWNER_ENGINE) &&
 	                 exemption != EXEMPT_OPTED_OUT && exemption != EXEMPT_BY_POLICY;
-	const char *fault = json_text_at(entry, "error");
-	bool shm_only = json_true(json_get(entry, "shm_only"));
 
 	*start->left_alone = '\0';
-	if (text_equal(json_text_at(entry, "shm.action"), "set") && !shm_only)
+	if (plan->shm.action == ACTION_SET && !plan->shm_only)
 		return;
 	if (*fault)
 		TEXT_SET(start->left_alone, "%.400s; to mend that, start with `shmrun doctor`",
 		         fault);
-	else if (text_equal(json_text_at(entry, "mode"), "audit") && !exemption)
+	else if (plan->audit && !exemption)
 		TEXT_SET(
 			start->left_alone,
 			"%.400s; to change that, have the admin set `mode = enforce` in the policy",
-			json_text_at(entry, "summary"));
+			summary);
 	else if (is_chosen)
 		TEXT_SET(start->left_alone,
 		         "it was started with a /dev/shm of its own choosing, which shmrun keeps");
-	else if (shm_only)
+	else if (plan->shm_only)
 		TEXT_SET(
 			start->left_alone,
 			"but for a little /dev/shm, as it shows no sign of an ML job; to change that, %s",
@@ -92,25 +85,50 @@ static void add_why_left(struct job_start *start, const struct json *entry)
 		         exemption_specs[exemption].reason, exemption_specs[exemption].remedy);
 }
 
-static void add_decision(struct job_facts *facts, const struct json *entry)
+static bool is_in_effect(enum action action)
 {
-	add_bounds(&facts->start, entry);
-	add_why_left(&facts->start, entry);
+	return action == ACTION_SET || action == ACTION_KEEP;
+}
+
+/* The limits that the container got by this plan. */
+static void add_outcome(struct job_facts *facts, const struct plan *plan)
+{
+	const struct shm_plan *shm = &plan->shm;
+
 	facts->start.is_planned = true;
-	facts->start.shm_enlarged = json_true(json_path(entry, "shm.enlarged")) ||
-	                            text_equal(json_text_at(entry, "shm.action"), "set");
-	if (text_equal(json_text_at(entry, "shm.action"), "would_set"))
-		json_count(json_path(entry, "shm.size_bytes"), &facts->start.would_size);
-	if (!json_true(json_get(entry, "shm_only")))
-		json_count(json_path(entry, "shm.need_bytes"), &facts->start.need);
+	facts->start.shm_enlarged = shm->is_enlarged || shm->action == ACTION_SET;
+	if (!plan->applies)
+		return;
+	if (shm->action == ACTION_WOULD_SET)
+		facts->start.would_size = shm->size;
+	if (!plan->shm_only)
+		facts->start.need = plan->need.shm;
+	if (facts->start.shm_owner == OWNER_ENGINE && is_in_effect(shm->action))
+		facts->limit[CAUSE_SHM] = shm->size;
+	if (is_in_effect(plan->limits[LIMIT_NOFILE].action))
+		facts->limit[CAUSE_NOFILE] = plan->limits[LIMIT_NOFILE].soft;
+	if (plan->limits[LIMIT_MEMLOCK].action == ACTION_SET)
+		facts->limit[CAUSE_MEMLOCK] = plan->limits[LIMIT_MEMLOCK].soft;
+}
+
+static void add_plan(struct job_facts *facts, const struct plan *plan)
+{
+	add_bounds(&facts->start, plan);
+	add_why_left(&facts->start, plan, plan_summarize(plan).text, "");
+	add_outcome(facts, plan);
+}
+
+static void add_log_entry(struct job_facts *facts, const struct json *entry)
+{
+	const struct plan plan = log_entry_plan(entry);
+
+	/* An entry has none if no plan was made, or if an early release wrote it. */
+	if (json_get(entry, "cap"))
+		add_bounds(&facts->start, &plan);
+	add_why_left(&facts->start, &plan, json_text_at(entry, "summary"),
+	             json_text_at(entry, "error"));
+	add_outcome(facts, &plan);
 	json_count(json_get(entry, "memory_limit_bytes"), &facts->limit[CAUSE_CGROUP_OOM]);
-	if (facts->start.shm_owner == OWNER_ENGINE &&
-	    text_in_list(json_text_at(entry, "shm.action"), "set keep"))
-		json_count(json_path(entry, "shm.size_bytes"), &facts->limit[CAUSE_SHM]);
-	if (text_in_list(json_text_at(entry, "nofile.action"), "set keep"))
-		json_count(json_path(entry, "nofile.soft"), &facts->limit[CAUSE_NOFILE]);
-	if (text_equal(json_text_at(entry, "memlock.action"), "set"))
-		json_count(json_path(entry, "memlock.soft"), &facts->limit[CAUSE_MEMLOCK]);
 }
 
 static void add_usage(struct job_facts *facts, const struct usage *usage)
@@ -240,8 +258,11 @@ void container_facts_update(struct job_facts *facts, const struct fact_sources *
 	if (sources->inspected && sources->ran_here)
 		add_parent(facts, json_text_at(sources->inspected, "HostConfig.CgroupParent"));
 	for (const struct json *entry = sources->decisions; entry; entry = entry->next)
-		add_decision(facts, entry);
-	add_bounds(&facts->start, sources->replanned);
+		add_log_entry(facts, entry);
+	if (sources->plan)
+		add_plan(facts, sources->plan);
+	if (sources->replanned)
+		add_bounds(&facts->start, sources->replanned);
 	if (sources->kernel)
 		add_kernel_record(facts, sources->kernel);
 	if (sources->usage)

@@ -1,7 +1,7 @@
-/* Gathers the facts that settle a verdict: from the kernel first, then the decision log, then the
- * engine. */
+/* Gathers the facts that settle a verdict. The kernel outranks the log, and the log the engine. */
 #pragma once
 
+#include "core/plan.h"
 #include "diagnose/job_facts.h"
 #include "engine/engine.h"
 #include "sys/kernel_log.h"
@@ -15,7 +15,8 @@ struct fact_sources {
 	const struct usage *usage;
 	const struct json *decisions; /* an entry of the log, and any that follow it in its list */
 	const struct json *inspected; /* an entry of the engine's `inspect` */
-	const struct json *replanned; /* an entry for what shmrun would allow it now */
+	const struct plan *plan;      /* that the wrapper has just started it with */
+	const struct plan *replanned; /* what shmrun would allow it now */
 	const struct kernel_record *kernel;
 	const struct policy *policy; /* under which a remedy's grow is to run */
 	const struct engine *engine;

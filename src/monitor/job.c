@@ -92,9 +92,9 @@ static int find_pod_or_process(struct job *job, const char *name, const char *en
 	                   : 0;
 }
 
-/* Returns an entry for what shmrun would allow the container now, which the caller frees. */
-static struct json *plan_anew(const struct job_facts *facts, const struct bundle *bundle,
-                              const struct policy *policy, const char *image)
+/* What shmrun would allow the container now. */
+static struct plan plan_anew(const struct job_facts *facts, const struct bundle *bundle,
+                             const struct policy *policy, const char *image)
 {
 	struct user_settings stated = { .ipc = IPC_UNSET, .demanded = true };
 	struct decision decision = { 0 };
@@ -107,9 +107,8 @@ static struct json *plan_anew(const struct job_facts *facts, const struct bundle
 		request->memory_limit = memory == UNLIMITED ? 0 : memory;
 		TEXT_SET(request->image, "%s", image);
 		decision.plan = plan_make(request, policy);
-		decision.planned = true;
 	}
-	return decision_entry(&decision, NULL);
+	return decision.plan;
 }
 
 /* Fills list from the logs, and returns the entry of the container's latest start; or NULL. */
@@ -170,10 +169,10 @@ static void gather_facts(struct job *job, const struct json *inspected, const ch
 	    (json_get(sources.decisions, "cap") && !policy_path))
 		return;
 
-	cleanup_json struct json *entry =
+	const struct plan plan =
 		plan_anew(&job->facts, &bundle, &policy, json_text_at(inspected, "Config.Image"));
 
-	container_facts_update(&job->facts, &(struct fact_sources){ .replanned = entry });
+	container_facts_update(&job->facts, &(struct fact_sources){ .replanned = &plan });
 }
 
 int job_find(struct job *job, const char *name, const char *engine, const char *policy_path,

@@ -101,8 +101,10 @@ void status_print_table(FILE *out, const struct status *status)
 			fprintf(out, "%-*s  ", widths[i % CELL_COUNT], cells.items[i]);
 		else
 			fprintf(out, "%s\n", cells.items[i]);
-		any_near = any_near || text_ends_with(cells.items[i], " !");
 	}
+	for (size_t i = 0; i < status->count; i++)
+		for (enum meter meter = 0; meter < METER_COUNT; meter++)
+			any_near |= gauge_is_near(&status->usages[i].of[meter]);
 	if (any_near)
 		fprintf(out, "! at %d%% of its limit or more\n", NEAR_PERCENT);
 

@@ -7,12 +7,9 @@
 #include "monitor/container_facts.h"
 #include "monitor/watch.h"
 #include "monitor/watcher.h"
-#include "store/decision.h"
 #include "sys/child.h"
 #include "sys/clock.h"
 #include "sys/file.h"
-#include "sys/mounts.h"
-#include "sys/process.h"
 #include "sys/relay.h"
 #include "util/text.h"
 
@@ -92,17 +89,20 @@ static bool has_id(struct watch *watch)
 	return *id->text;
 }
 
-static bool try_process(pid_t pid, void *context)
+static bool is_ours(const struct container_id *id, void *context)
 {
 	struct watch *watch = context;
-	struct watcher *watcher = &watch->watcher;
+	bool matches = text_equal(id->text, watch->watcher.id.text);
 
-	if (!container_id_has_process(pid, watcher->id.text))
-		return true;
-	watch->is_starting = true;
-	if (mounts_root_differs(pid))
-		monitor_attach(&watcher->monitor, usage_open(pid, watcher->id.text));
-	return !watcher->monitor.usage.pid;
+	watch->is_starting |= matches;
+	return matches;
+}
+
+static void attach(const struct container_id *id, pid_t pid, void *context)
+{
+	struct watch *watch = context;
+
+	monitor_attach(&watch->watcher.monitor, usage_open(pid, id->text));
 }
 
 /* Looks for the container, and keeps its log open. Returns when to look again. */
@@ -114,7 +114,7 @@ static double search(struct watch *watch)
 	if (!is_made)
 		return clock_now() + MIN(MAX(SEARCH_INTERVAL, waited / 16), PULL_INTERVAL_MOST);
 	if (!watch->watcher.monitor.usage.pid)
-		process_visit_all(try_process, watch);
+		container_scan(&(struct container_scan){ attach, watch, is_ours });
 	/* `logs --follow` ends at once for a container that has not begun to start. */
 	if (watch->is_starting || waited > LOG_PATIENCE)
 		watcher_follow_log(&watch->watcher);
@@ -156,16 +156,12 @@ static int job_exit_status(struct watch *watch)
 static void add_plan(struct job_facts *facts, const struct launch *launch, const struct plan *plan)
 {
 	const char *memory = strv_value(&launch->command->flags, "memory");
-	struct decision decision = { .plan = *plan, .planned = true };
 
 	if (memory)
-		size_parse(memory, &decision.request.memory_limit);
-
-	cleanup_json struct json *entry = decision_entry(&decision, NULL);
-
+		size_parse(memory, &facts->limit[CAUSE_CGROUP_OOM]);
 	facts->start.launcher = LAUNCHER_RUN;
 	facts->start.shm_chosen = strv_value(&launch->command->flags, "shm-size");
-	container_facts_update(facts, &(struct fact_sources){ .decisions = entry,
+	container_facts_update(facts, &(struct fact_sources){ .plan = plan,
 	                                                      .policy = launch->policy,
 	                                                      .engine = launch->command->engine,
 	                                                      .ran_here = true });

@@ -4,6 +4,7 @@
 
 #include "store/log_file.h"
 #include "sys/file.h"
+#include "util/size.h"
 #include "util/text.h"
 
 /* Version 0.1.0 stored no kinds. These match what it wrote, and never follow today's words. */
@@ -100,4 +101,48 @@ enum exemption log_entry_exemption(const struct json *entry)
 		                                                 former_exemptions[kind]))
 			return kind;
 	return EXEMPT_NOT;
+}
+
+static enum action action_at(const struct json *entry, const char *path)
+{
+	for (enum action action = ACTION_KEEP; action <= ACTION_WOULD_SET; action++)
+		if (text_equal(json_text_at(entry, path), action_name(action)))
+			return action;
+	return ACTION_SKIP;
+}
+
+static void read_shm(const struct json *entry, struct shm_plan *shm)
+{
+	shm->action = action_at(entry, "shm.action");
+	shm->host_ipc = json_true(json_path(entry, "shm.host_ipc"));
+	shm->is_enlarged = json_true(json_path(entry, "shm.enlarged"));
+	json_count(json_path(entry, "shm.size_bytes"), &shm->size);
+	json_count(json_path(entry, "cap.bytes"), &shm->cap);
+	TEXT_SET(shm->cap_reason, "%s", json_text_at(entry, "cap.reason"));
+	for (enum cap_kind kind = 0; kind < CAP_KIND_COUNT; kind++)
+		if (text_equal(json_text_at(entry, "cap.kind"), cap_kind_name(kind)))
+			shm->cap_kind = kind;
+	for (enum shm_owner owner = OWNER_HOST; owner < OWNER_NONE; owner++)
+		if (text_equal(json_text_at(entry, "shm_owner"), shm_owner_name(owner)))
+			shm->owner = owner;
+}
+
+struct plan log_entry_plan(const struct json *entry)
+{
+	struct plan plan = { .exemption = log_entry_exemption(entry),
+		             .applies = json_get(entry, "shm"),
+		             .shm_only = json_true(json_get(entry, "shm_only")),
+		             .audit = text_equal(json_text_at(entry, "mode"), "audit"),
+		             .ignores_hints = json_true(json_get(entry, "ignores_hints")),
+		             .shm.cap = UNLIMITED };
+
+	read_shm(entry, &plan.shm);
+	json_count(json_path(entry, "shm.need_bytes"), &plan.need.shm);
+	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
+		const struct json *limit = json_get(entry, limit_specs[i].name);
+
+		plan.limits[i].action = action_at(limit, "action");
+		json_count(json_get(limit, "soft"), &plan.limits[i].soft);
+	}
+	return plan;
 }

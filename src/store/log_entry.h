@@ -21,3 +21,6 @@ enum note_kind log_entry_kind(const struct json *entry, const struct json *notes
 const char *log_entry_note(const struct json *entry, enum note_kind kind);
 
 enum exemption log_entry_exemption(const struct json *entry);
+
+/* Returns the plan's outcome and bounds, without its inputs, reasons and warnings. */
+struct plan log_entry_plan(const struct json *entry);

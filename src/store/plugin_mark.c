@@ -10,8 +10,15 @@
 #include "util/cleanup.h"
 
 /*
- * Each container has a span of bytes, numbered as its mount namespace is. Within that span, the
- * lock starts at the state, and ends at STATE_BYTES plus the second in which it was last set.
+ * The plugin can write no file that the node sees, and a file would outlive a plugin that was
+ * killed. So it holds a read lock on a range of bytes of the socket's directory. The range need not
+ * exist, the kernel drops the lock when the plugin ends, and F_GETLK tells any process the range.
+ * That carries three things:
+ *
+ *   who    The offsets are divided into spans, one for each mount namespace. So during a roll-out,
+ *          --ready finds the plugin of its own pod and not the old pod's.
+ *   state  The lock starts that many bytes into the span.
+ *   when   It ends STATE_BYTES into the span, plus the second in which it was last renewed.
  */
 enum {
 	SPAN_BYTES = 1 << 30,
@@ -74,9 +81,9 @@ int plugin_mark_find(const char *socket, enum mark_scope scope, double now, stru
 	cleanup_free char *status = lock.l_pid > 0 ? process_read(lock.l_pid, "status") : NULL;
 	off_t state = lock.l_start % SPAN_BYTES, set_at = state + lock.l_len - STATE_BYTES;
 
-	/* The engine drops a plugin that does not answer. Version 0.1.0's lock has no end. */
+	/* The engine drops a plugin that does not answer. */
 	if ((status && strstr(status, "State:\tT")) || state > PLUGIN_STUCK ||
-	    (lock.l_len && (off_t)now - set_at > STUCK_SECONDS))
+	    (off_t)now - set_at > STUCK_SECONDS)
 		return PLUGIN_STUCK;
 	return (int)state;
 }

@@ -1,7 +1,4 @@
-/*
- * How a registered NRI plugin shows its state to --ready and to doctor: it holds a lock on the
- * socket's directory. That needs no file, and cannot outlive it.
- */
+/* How a registered NRI plugin shows its state to --ready and to doctor. */
 #pragma once
 
 #include "util/error.h"

@@ -23,3 +23,14 @@ struct container_id container_id_of(pid_t pid);
  * daemon, or one in a VM, reports pids that are other processes here.
  */
 bool container_id_has_process(pid_t pid, const char *id);
+
+struct container_scan {
+	/* Takes each container once, with the lowest of its pids. */
+	void (*take)(const struct container_id *id, pid_t pid, void *context);
+	void *context;
+	/* NULL for all. It is asked about a container that is still starting, too. */
+	bool (*wants)(const struct container_id *id, void *context);
+};
+
+/* Finds the running containers in /proc, but for the one that shmrun itself is in. */
+void container_scan(const struct container_scan *scan);

@@ -139,16 +139,6 @@ int mounts_find_on(pid_t pid, const char *target, struct mount_entry *found, str
 	return find(pid, &(struct query){ clue, NULL, is_on, target }, found, err);
 }
 
-bool mounts_root_differs(pid_t pid)
-{
-	struct mount_entry theirs = { 0 }, ours = { 0 };
-
-	if (mounts_find_on(pid, "/", &theirs, DROP_ERROR) <= 0)
-		return false;
-	return mounts_find_on(0, "/", &ours, DROP_ERROR) <= 0 || theirs.device != ours.device ||
-	       !text_equal(theirs.root, ours.root);
-}
-
 bool mount_is_tmpfs_root(int fd)
 {
 	struct statx status;

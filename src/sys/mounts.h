@@ -29,9 +29,6 @@ int mounts_find(pid_t pid, dev_t device, mount_test *test, const void *context,
 /* Finds a mount on target, a path with no white space. */
 int mounts_find_on(pid_t pid, const char *target, struct mount_entry *found, struct error *err);
 
-/* Whether it has left this process's root. Until a container has, its /dev/shm is the host's. */
-bool mounts_root_differs(pid_t pid);
-
 /* These ask about one mount, and read no table. On an older kernel they return false. */
 
 /* Whether fd is a mount point, and the root of its tmpfs. Linux 5.9 can tell. */

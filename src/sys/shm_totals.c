@@ -2,13 +2,11 @@
 
 #include "sys/container_id.h"
 #include "sys/host.h"
-#include "sys/mounts.h"
-#include "sys/process.h"
 #include "util/text.h"
 
 struct survey {
-	struct strv ids;
 	struct usage *usages;
+	size_t count;
 };
 
 struct shm_totals shm_totals_of(const struct usage *usages, size_t count)
@@ -30,32 +28,24 @@ struct shm_totals shm_totals_of(const struct usage *usages, size_t count)
 	return totals;
 }
 
-static bool measure_process(pid_t pid, void *context)
+static void measure(const struct container_id *id, pid_t pid, void *context)
 {
 	struct survey *survey = context;
-	struct container_id id = container_id_of(pid);
-
-	if (!*id.text || strv_has(&survey->ids, id.text) || !mounts_root_differs(pid))
-		return true;
-
-	cleanup_usage struct usage usage = usage_open(pid, id.text);
+	cleanup_usage struct usage usage = usage_open(pid, id->text);
 
 	usage_read(&usage, METER_SHM);
-	survey->usages = must(reallocarray(survey->usages, survey->ids.count + 1, sizeof(usage)));
-	survey->usages[survey->ids.count] = usage;
-	strv_add(&survey->ids, id.text);
-	return true;
+	survey->usages = must(reallocarray(survey->usages, survey->count + 1, sizeof(usage)));
+	survey->usages[survey->count++] = usage;
 }
 
 struct shm_totals shm_totals_measure(void)
 {
 	struct survey survey = { .usages = must(calloc(1, sizeof(struct usage))) };
 
-	process_visit_all(measure_process, &survey);
+	container_scan(&(struct container_scan){ measure, .context = &survey });
 
-	struct shm_totals totals = shm_totals_of(survey.usages, survey.ids.count);
+	struct shm_totals totals = shm_totals_of(survey.usages, survey.count);
 
-	strv_free(&survey.ids);
 	free(survey.usages);
 	return totals;
 }

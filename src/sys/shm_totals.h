@@ -11,7 +11,7 @@ struct shm_totals {
 /* The host's own /dev/shm, and one with no size, are left out. */
 struct shm_totals shm_totals_of(const struct usage *usages, size_t count);
 
-/* For the containers that have a cgroup of their own, found without asking an engine. */
+/* For every running container, found without asking an engine. */
 struct shm_totals shm_totals_measure(void);
 
 struct totals_text {

@@ -97,3 +97,16 @@ explain() {
 	lacks "$output" 'left alone'
 	lacks "$output" '/dev/shm 64M'
 }
+
+@test "an inspect that fails is an error, unless its container has gone meanwhile" {
+	docker_has
+	sed -i 's|^container).*|container) echo "[]"; echo "daemon is busy" >\&2; exit 1 ;;|' bin/docker
+	for flags in '' --json '--engine docker'; do
+		# shellcheck disable=SC2086
+		run -125 --separate-stderr shmrun status $flags
+		equal "$output" ''
+		contains "$stderr" 'daemon is busy'
+	done
+	sed -i "s|^ps).*|ps) ! mkdir $PWD/listed 2>/dev/null \|\| echo $ID ;;|" bin/docker
+	holds "$(shmrun status --json --engine docker)" '.containers == []'
+}

@@ -121,9 +121,6 @@ START_TEST(the_mark_shows_each_state_and_a_plugin_that_has_stopped_renewing_it)
 		ck_assert_int_eq(state_at(1000.0 * i + 60), states[i]);
 		ck_assert_int_eq(state_at(1000.0 * i + 61), PLUGIN_STUCK);
 	}
-	/* As version 0.1.0 does. */
-	ck_assert_int_eq(fcntl(mark, F_SETLK, &(struct flock){ .l_type = F_RDLCK }), 0);
-	ck_assert_int_eq(state_at(1e6), PLUGIN_WELL);
 	close(mark);
 	ck_assert_int_eq(state_at(1e6), PLUGIN_ABSENT);
 }

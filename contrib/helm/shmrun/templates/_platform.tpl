@@ -1,7 +1,7 @@
 {{/* gke, openshift or other. */}}
 {{- define "shmrun.platform" -}}
 {{- $apis := .Capabilities.APIVersions -}}
-{{- if ne (.Values.platform | default "auto") "auto" -}}
+{{- if ne .Values.platform "auto" -}}
 {{ .Values.platform }}
 {{- else if $apis.Has "security.openshift.io/v1" -}}
 openshift

@@ -1,8 +1,5 @@
 {{- with .Values.admission }}
 {{- if .enabled -}}
-{{- if not (hasKey . "accelerators") -}}
-{{- fail "admission.accelerators is missing. --reuse-values drops a chart's new defaults; use --reset-then-reuse-values" -}}
-{{- end -}}
 {{- /* The settings are literals: an API server loses a ConfigMap of parameters when the binding is made anew. */ -}}
 {{- $caps := list -}}{{- /* Sorts by length, and an exact name after a glob of the same length. */ -}}
 {{- range $namespace, $_ := .shmMaxByNamespace -}}

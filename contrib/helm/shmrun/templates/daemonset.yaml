@@ -3,7 +3,7 @@
 {{- $selector := dict "app.kubernetes.io/name" "shmrun-nri" "app.kubernetes.io/instance" .Release.Name -}}
 {{- $port := int .Values.report.port -}}
 {{- /* Not a default in values.yaml, where Helm would merge it with a strategy that contradicts it. */ -}}
-{{- $strategy := .Values.updateStrategy | default dict | deepCopy -}}
+{{- $strategy := deepCopy .Values.updateStrategy -}}
 {{- if and .Values.plugin (ne (toString $strategy.type) "OnDelete") (not ($strategy.rollingUpdate).maxUnavailable) -}}
 {{- $_ := set $strategy "rollingUpdate" (dict "maxUnavailable" 0 "maxSurge" (($strategy.rollingUpdate).maxSurge | default "10%")) -}}
 {{- end -}}
@@ -113,7 +113,7 @@ spec:
             - /opt/shmrun/bin/shmrun-report
           args:
             - {{ printf "--listen=%s:%d" (.Values.report.host | default "") $port | quote }}
-            {{- if and (not .Values.plugin) (.Values.admission).enabled }}
+            {{- if and (not .Values.plugin) .Values.admission.enabled }}
             # Nothing on the node makes decisions, so none is missing.
             - --log=off
             {{- end }}
