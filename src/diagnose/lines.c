@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
 	ESC = 0x1b,
@@ -178,10 +179,29 @@ static void take(struct lines *lines, unsigned byte)
 	}
 }
 
+static bool is_plain(unsigned char byte)
+{
+	return byte >= ' ' && byte != '\\' && byte != '{' && byte != NO_BREAK;
+}
+
+/* Copies at once a run of bytes that take would only copy. Returns how many. */
+static size_t take_plain(struct lines *lines, const char *bytes, size_t length)
+{
+	size_t most = MIN(length, LINE_WINDOW - lines->length), count = 0;
+
+	if (lines->escape || lines->terminal_code)
+		return 0;
+	while (count < most && is_plain((unsigned char)bytes[count]))
+		count++;
+	memcpy(lines->text + lines->length, bytes, count);
+	lines->length += count;
+	return count;
+}
+
 void lines_feed(struct lines *lines, const char *bytes, size_t length)
 {
-	for (size_t i = 0; i < length; i++)
-		take(lines, (unsigned char)bytes[i]);
+	for (size_t at = 0; (at += take_plain(lines, bytes + at, length - at)) < length; at++)
+		take(lines, (unsigned char)bytes[at]);
 }
 
 void lines_finish(struct lines *lines)

@@ -58,9 +58,11 @@ freeze_log() {
 @test "a frozen log disk holds up no container, and gets each entry once it thaws" {
 	freeze_log
 	edit_config '.hooks.createRuntime[0].timeout = 4'
-	for runtime in runc crun; do
-		equal "$(start $runtime | head -n 1)" $((2 * GIB))
-	done
+	equal "$(start runc | head -n 1)" $((2 * GIB))
+	# In the foreground, crun would stay until the hook's worker has ended too. No engine runs it so.
+	crun run --detach --bundle "$BUNDLE" frozen </dev/null >"$BATS_TEST_TMPDIR/out" 3>&-
+	wait_for 30 grep -x $((2 * GIB)) "$BATS_TEST_TMPDIR/out"
+	crun delete --force frozen
 	edit_config --arg library "$BUILD/tests/tools/crash.so" '.hooks.createRuntime[0].env = ["LD_PRELOAD=" + $library]'
 	set_variable CRASH=abort
 	equal "$(start runc | head -n 1)" $((64 * MIB))
@@ -68,6 +70,16 @@ freeze_log() {
 	equal "$(start shmrun-runtime | head -n 1)" $((2 * GIB))
 	fsfreeze --unfreeze /var/log/shmrun
 	wait_for 30 jq -es 'map(.error == null) | sort == [false, true, true, true]' "$LOG"
+}
+
+@test "under podman too, a container runs to its end while the log's disk is frozen" {
+	start_podman
+	shmrun install podman
+	freeze_log
+	run -0 podman run --rm -e SHMRUN_SHM=512M "$IMAGE" sh -c "$SHM_BYTES"
+	fsfreeze --unfreeze /var/log/shmrun
+	shmrun uninstall podman
+	equal "$output" $((512 * MIB))
 }
 
 # hook_tells_syslog PATTERN: runs the hook with a /dev/log of the test's own.
