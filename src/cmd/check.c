@@ -4,7 +4,9 @@
 #include "sys/executable.h"
 #include "util/text.h"
 
-/* A policy that is named may be meant for another host, so there this is only a warning. */
+/*
+ * A policy that is given by name may be meant for another host, so for it this is only a warning.
+ */
 static bool lacks_runtime(const struct policy *policy, const char *path)
 {
 	cleanup_free char *found = executable_find(policy->runtime, SEARCH_PATH_AND_SYSTEM);

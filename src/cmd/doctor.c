@@ -1,5 +1,7 @@
-/* shmrun doctor: checks this host's set-up or this container's limits, and says how to mend each
- * problem. */
+/*
+ * shmrun doctor: checks this host's set-up or this container's limits, and gives each problem a
+ * fix.
+ */
 #include "doctor/doctor.h"
 
 #include "cmd/verbs.h"

@@ -126,7 +126,7 @@ static int grow_nofile(const struct container *container, const struct bundle *b
 	return 0;
 }
 
-/* Returns 1, for one more failure. */
+/* Prints the error. Returns 1, to add to a count of failures. */
 static unsigned complain(const struct container *container, const struct error *err)
 {
 	fflush(stdout);

@@ -50,8 +50,9 @@ static int advise_root(struct error *err)
 	return -1;
 }
 
-/* Sets *lock, unless this is a dry run, which any user may make. */
-static int take_turn(int *lock, const char *root, const struct options *options, struct error *err)
+/* A dry run writes nothing, and any user may make one. */
+static int lock_unless_dry_run(int *lock, const char *root, const struct options *options,
+                               struct error *err)
 {
 	return options->dry_run || (*lock = system_lock(root, err)) >= 0 ? 0 : advise_root(err);
 }
@@ -117,7 +118,7 @@ static int install(struct setup *setup, const struct policy *policy, const struc
 	cleanup_record struct record record = { 0 };
 	cleanup_close int lock = -1;
 
-	if (take_turn(&lock, setup->stage.root, options, err) < 0 ||
+	if (lock_unless_dry_run(&lock, setup->stage.root, options, err) < 0 ||
 	    record_read(&record, setup, err) < 0 || stage_install(setup, options, err) < 0)
 		return -1;
 	if (policy->max_map_count)
@@ -238,7 +239,7 @@ int cmd_uninstall(const struct options *options, struct error *err)
 	cleanup_free char *root = system_root(options->root, err);
 	cleanup_close int lock = -1;
 
-	if (!root || take_turn(&lock, root, options, err) < 0)
+	if (!root || lock_unless_dry_run(&lock, root, options, err) < 0)
 		return -1;
 	if (text_same_name(options->args[0], "package"))
 		return uninstall_package(root, options, err);

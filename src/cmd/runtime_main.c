@@ -9,7 +9,10 @@
 #include "util/text.h"
 #include "workload/spec.h"
 
-/* Holds this process's id across exec, in case a vendor's runtime hands back to this one. */
+/*
+ * A GPU vendor's runtime may run "runc" and so reach shmrun-runtime again. This variable holds the
+ * pid that has been through here already, which then goes straight to the real runc.
+ */
 #define HANDED_OVER "SHMRUN_RUNTIME_HANDED_OVER"
 
 static int hand_over(const struct runtime_call *call, char **runtime_argv, struct error *err)

@@ -2,7 +2,7 @@
 
 #include "util/text.h"
 
-/* These follow the engines, since some matter only once shmrun is registered with one. */
+/* These run after the engines' checks, since some matter only if shmrun is registered. */
 static const struct check {
 	const char *name;
 	void (*run)(const struct doctor *doctor, struct check_result *result);

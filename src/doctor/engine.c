@@ -48,7 +48,7 @@ static int check_current(struct setup *setup, const struct record *record, struc
 	stage_clear(&setup->stage);
 	setup->program = json_string(json_get(record->json, "program"));
 	setup->policy = json_string(json_get(record->json, "policy"));
-	/* A registration that leaves the runtime to the policy is an older kind, but works. */
+	/* Docker's entry may lack --runtime, and then works by the policy's runtime. */
 	if (!setup->program ||
 	    (text_equal(setup->target->program, "shmrun-runtime") && !setup->handover))
 		return 0;
@@ -67,7 +67,7 @@ static bool docker_has_other_default(void)
 	return name && !text_equal(name, DOCKER_OWN_NAME);
 }
 
-/* doctor's other checks are of one policy, which need not be the registered one. */
+/* The engine may be registered with another policy than the one that doctor's other checks read. */
 static void check_own_policy(const struct setup *setup, struct check_result *result)
 {
 	cleanup_free char *real = stage_locate(&setup->stage, setup->policy);

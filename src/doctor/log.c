@@ -34,7 +34,7 @@ static double written_at(const char *path)
 	return (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
 }
 
-/* A full disk can give the log a new time, but no new entry. */
+/* Goes by the entries' own times first, since a failed write can change a file's time too. */
 static bool spare_is_later(const struct json *entries, const char *log, const char *spare,
                            const struct json *spares)
 {
@@ -70,7 +70,7 @@ void doctor_read_log(struct doctor *doctor)
 		own && log_entries_read(doctor->decisions, own, DECISIONS_READ, DROP_ERROR) == 0;
 }
 
-/* Under SELinux a hook may not even read it, and then plans nothing for it. */
+/* Under SELinux a hook may be unable to read vm.max_map_count. It then logs the value 0. */
 static bool map_count_was_hidden(const struct json *entry)
 {
 	uint64_t value = 1;

@@ -11,7 +11,7 @@
 
 enum {
 	PATIENCE_SECONDS = 10,
-	INSPECT_MOST = 64 /* at a time, which keeps the answer under JSON_MAX_BYTES */
+	INSPECT_MOST = 64 /* containers in one call, so that the answer fits JSON_MAX_BYTES */
 };
 
 static bool is_stopped(char *program)
@@ -60,8 +60,8 @@ static int ask(const struct engine_client *client, const struct strv *argv, stru
 	return -1;
 }
 
-static int fail_as_engine(const struct engine_client *client, const struct capture *answer,
-                          struct error *err)
+static int set_engines_error(const struct engine_client *client, const struct capture *answer,
+                             struct error *err)
 {
 	const char *said = capture_last_line(answer);
 
@@ -88,7 +88,7 @@ struct json *engine_inspect(const struct engine_client *client, char *const *nam
 	if (json_is(array, JSON_ARRAY) && json_first(array))
 		return take_pointer(array);
 	if (status >= 0)
-		fail_as_engine(client, &answer, err);
+		set_engines_error(client, &answer, err);
 	return NULL;
 }
 
@@ -112,7 +112,7 @@ int engine_finish_removal(const struct engine_client *client, char *id, struct e
 	int status = ask(client, &argv, &answer, err);
 
 	if (status > 0)
-		fail_as_engine(client, &answer, err);
+		set_engines_error(client, &answer, err);
 	return status ? -1 : (int)MIN(exit_status, UINT8_MAX);
 }
 
@@ -158,7 +158,7 @@ static int list_ids(const struct engine_client *client, char *const *flags, stru
 	int status = ask(client, &argv, &answer, err);
 
 	if (status != 0)
-		return status < 0 ? -1 : fail_as_engine(client, &answer, err);
+		return status < 0 ? -1 : set_engines_error(client, &answer, err);
 	strv_split(ids, answer.output, "\n");
 	return 0;
 }

@@ -42,5 +42,8 @@ struct json *engine_inspect(const struct engine_client *client, char *const *nam
  */
 int engine_finish_removal(const struct engine_client *client, char *id, struct error *err);
 
-/* Returns the pid in an entry of that array, if it is that container's on this machine; else 0. */
+/*
+ * Returns the pid in an entry of `inspect`; or 0 if no such process of that container is on this
+ * machine.
+ */
 pid_t inspected_pid(const struct json *inspected);

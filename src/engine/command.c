@@ -29,7 +29,7 @@ static const char free_text_flags[] = "annotation domainname entrypoint env env-
 				      "health-startup-cmd hostname label "
 				      "label-file log-opt name volume workdir";
 
-/* With these, a flag of Compose's that no table lists is still read rightly. */
+/* A flag of Compose's that no table lists is a boolean if one of these verbs follows it. */
 static const char compose_verbs[] =
 	"alpha attach bridge build commit config convert cp create down events exec export images "
 	"kill logs ls pause port ps publish pull push restart rm run scale start stats stop top "
@@ -134,7 +134,7 @@ static enum command_kind verb_kind(const char *word)
 	                                    : COMMAND_OTHER;
 }
 
-/* Names an unknown global flag only where it may have hidden a run. */
+/* Notes an unknown global flag, but only if "run" or "create" comes right after it or its value. */
 static void note_unknown_flag(struct command *command, size_t after_flag)
 {
 	for (size_t at = after_flag; command->words[at] && at < after_flag + 2; at++)

@@ -14,10 +14,10 @@ enum command_kind {
 
 struct command {
 	const struct engine *engine;
-	bool engine_unsure; /* its program is a script that names others too */
+	bool engine_unsure; /* its program is a script that may run another engine */
 	char **words;       /* not owned; ends in NULL */
 	enum command_kind kind;
-	size_t verb_at;  /* a flag is always safe right after it; 0 for docker-compose */
+	size_t verb_at;  /* where flags can be inserted after; 0 for docker-compose */
 	size_t image_at; /* of a run or create */
 
 	/* In order, each as long-name=value. A bare boolean has the value "true". */

@@ -38,7 +38,8 @@ char *docker_config_path(pid_t pid, bool rootless)
 static void add_import(const struct stage *system, const char *import, const char *importer,
                        struct strv *paths, struct strv *seen)
 {
-	cleanup_free char *directory = text_directory(importer);
+	cleanup_free char *directory =
+		must(strndup(importer, (size_t)(text_basename(importer) - importer)));
 	cleanup_free char *literal = text_escape_glob(*import == '/' ? "" : directory);
 	cleanup_free char *pattern = text_new("%s%s", literal, import);
 	cleanup_strv struct strv found = { 0 };
@@ -85,7 +86,7 @@ void crio_list_files(const struct stage *system, const char *directory, struct s
 	stage_glob(system, pattern, paths);
 }
 
-/* The rest is podman's. Its places, in rising order of precedence: */
+/* The directories in which podman looks, in rising order of precedence. */
 enum place {
 	PLACE_VENDOR,
 	PLACE_SYSTEM,

@@ -29,8 +29,8 @@ int container_log_open(struct container_log *log, const struct strv *engine, con
                        enum log_extent extent, struct error *err);
 
 /*
- * Whether the first text that came is the engine's refusal, in place of the log. It shares the
- * job's stream, and its "dead" container would read as a dead worker.
+ * Whether the first text that came is the engine's own error, and not the job's log. Both come on
+ * one stream, and an error about a "dead" container would be read as a dead worker.
  */
 bool container_log_is_refusal(const char *text, size_t length);
 

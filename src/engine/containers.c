@@ -7,7 +7,7 @@
 #include "util/text.h"
 
 enum {
-	ID_START_LEAST = 4 /* so that a stopped "db" is not taken for an id */
+	ID_START_LEAST = 4 /* so that the name of a stopped "db" matches no id */
 };
 
 void containers_free(struct containers *list)

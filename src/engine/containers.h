@@ -35,7 +35,7 @@ bool containers_has(const struct containers *list, const struct container *conta
 /* Adds a copy of container, unless it is there already. */
 void containers_add(struct containers *list, const struct container *container);
 
-/* These have no command line that is sure to be installed, and are found through /proc. */
+/* These engines may have no client installed, so their containers are found through /proc. */
 #define CRI_ENGINES "containerd cri-o"
 
 /* Lists the running containers, by name. engine may be NULL, for all. */

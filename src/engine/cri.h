@@ -22,7 +22,7 @@ const char *cri_key_name(enum cri cri, enum cri_key key);
  */
 const char *cri_annotation(const struct json *config, enum cri cri, enum cri_key key);
 
-/* As that, but takes another engine's key if this one's is missing. Not for an identity. */
+/* As cri_annotation, but falls back on another engine's key. A tenant can forge the result. */
 const char *cri_annotation_of_any(const struct json *config, enum cri cri, enum cri_key key);
 
 /* Tells the engine from where it keeps a container's config, which no tenant chooses. */

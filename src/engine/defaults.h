@@ -20,7 +20,7 @@ struct defaults {
 typedef void defaults_reader(const struct command *command, struct request *request,
                              struct defaults *defaults);
 
-defaults_reader defaults_read; /* calls the one for the command's engine: */
+defaults_reader defaults_read; /* calls whichever of the next three suits the command */
 defaults_reader defaults_of_docker, defaults_of_nerdctl, defaults_of_podman;
 
 void defaults_free(struct defaults *defaults);

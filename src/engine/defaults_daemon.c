@@ -171,7 +171,7 @@ void defaults_of_docker(const struct command *command, struct request *request,
 	pid_t pid = socket ? daemon_behind_docker_socket(socket, defaults->may_start_daemon) : -1;
 	cleanup_strv struct strv flags = { 0 };
 
-	/* Whatever else listens is a proxy, and may lead anywhere. */
+	/* Any other program on the socket is a proxy, and the daemon may be on another machine. */
 	if (!socket || (pid > 0 && !process_is_named(pid, "dockerd podman"))) {
 		defaults_set_remote(request);
 		return;
@@ -180,7 +180,7 @@ void defaults_of_docker(const struct command *command, struct request *request,
 		return;
 	request->rootless = pid > 0 && !process_has_capability(pid, CAP_SYS_ADMIN);
 	read_settings(pid, &flags, request);
-	/* With no daemon nothing can start, so this process's limits do for a plan. */
+	/* With no daemon nothing can start, so this process's limits are good enough for a plan. */
 	inherit_limits(request, pid > 0 ? find_starter(pid, &flags) : 0);
 	apply_daemon_flags(&flags, request, defaults);
 	if (pid == 0)

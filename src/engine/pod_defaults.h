@@ -8,7 +8,7 @@
 /* These give a pod a kernel of its own. Most of their handlers are named so too. */
 #define GUEST_RUNTIMES "*kata* *gvisor* *runsc*"
 
-/* A zeroed one sets no limit. */
+/* When zeroed, it sets no limit. */
 struct pod_defaults {
 	struct json *specs; /* each handler's base spec, by its name; null if it is unreadable */
 	char default_handler[128];
@@ -23,8 +23,8 @@ void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, const char *
 void pod_defaults_free(struct pod_defaults *defaults);
 
 /*
- * Returns whether the config has a say in this limit, and then sets its values in state, or an
- * obstacle if they are unknown. handler is empty for the default one.
+ * Returns whether the config sets this limit. If so, puts its values in state, or an obstacle if
+ * they are unknown. handler is empty for the default one.
  */
 bool pod_defaults_limit(const struct pod_defaults *defaults, const char *handler, enum limit limit,
                         struct limit_state *state);

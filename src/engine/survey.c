@@ -10,7 +10,7 @@
 
 #define TASKS "io.containerd.runtime.v2.task"
 
-/* The config is at DIRECTORY/ID/FILE. */
+/* Where each engine keeps a running container's OCI config: DIRECTORY/ID/FILE. */
 static const struct place {
 	const char *engine, *directory, *file;
 } places[] = {

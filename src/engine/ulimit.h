@@ -10,5 +10,5 @@ bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state)
 /* Returns the entry of a process's rlimits for limit, or NULL. */
 struct json *oci_limit_entry(const struct json *process, enum limit limit);
 
-/* Lays that entry, if there is one, over state. */
+/* Copies that entry's values into state, if there is one. */
 void oci_read_limit(const struct json *process, enum limit limit, struct limit_state *state);

@@ -233,7 +233,10 @@ static int unhook_spec(struct setup *setup, const char *path, struct error *err)
 	return stage_put_json(&setup->stage, path, spec, err);
 }
 
-/* Looks at every runtime, since tools such as nvidia-ctk copy runc's settings to new ones. */
+/*
+ * Looks at every runtime, since tools such as nvidia-ctk copy runc's settings into those that they
+ * add.
+ */
 static int remove_from_file(struct setup *setup, struct containerd_file *file, struct error *err)
 {
 	cleanup_strv struct strv names = { 0 };

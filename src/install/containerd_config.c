@@ -55,8 +55,9 @@ int containerd_config_ask(const struct setup *setup, const char *what, struct co
 }
 
 /*
- * No version means 1, whose plugin settings containerd 2 ignores in part. A config that has none
- * yet can take the engine's own version, which is also what other tools give their imports.
+ * Gives each file its version. One with none has version 1, some of whose plugin settings
+ * containerd 2 ignores. So if no such file has plugin settings yet, the config takes the installed
+ * containerd's version, which is also what other tools write in their imports.
  */
 static void settle_versions(struct containerd_config *config, uint64_t installed)
 {
@@ -107,7 +108,7 @@ int containerd_config_read(struct containerd_config *config, const struct setup 
 {
 	struct containerd_file defaults;
 
-	/* The check after an edit reports a containerd that does not answer. */
+	/* If containerd does not answer, containerd_verify reports that after the edit. */
 	containerd_config_ask(setup, "default", &defaults, DROP_ERROR);
 
 	int result = read_files(config, &defaults, &setup->stage, err);

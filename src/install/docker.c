@@ -33,7 +33,7 @@ static int check_config(const struct setup *setup, const struct docker_config *c
 	return 0;
 }
 
-/* Docker's former default, or else the policy's runtime. */
+/* Chooses the program to hand over to: Docker's former default, or else the policy's runtime. */
 static int choose_runtime(const struct setup *setup, const struct docker_config *config,
                           const char **runtime, struct error *err)
 {
@@ -69,7 +69,7 @@ static int choose_runtime(const struct setup *setup, const struct docker_config 
 	                 *runtime, setup->runtime, *runtime);
 }
 
-/* The arguments of the runtime that is handed over to pass through. */
+/* The entry's arguments are shmrun-runtime's own, followed by those of the former default. */
 static int add_entry(struct docker_config *config, const struct setup *setup, const char *runtime,
                      struct error *err)
 {
@@ -126,7 +126,10 @@ static void remove_entry(struct docker_config *config)
 		json_remove(config->json, runtimes);
 }
 
-/* A container names its runtime for good, and can neither start nor stop without that entry. */
+/*
+ * A container records the name of its runtime when it is created, and can neither start nor stop
+ * once that entry is gone. So uninstall keeps an entry while any container uses it.
+ */
 static void keep_for_containers(struct setup *setup, struct docker_config *config,
                                 const struct docker_config *was)
 {
@@ -182,7 +185,9 @@ int docker_remove(struct setup *setup, struct error *err)
 	if (docker_config_read(&config, setup, &setup->stage, err) < 0 ||
 	    docker_config_read(&was, setup, &(struct stage){ .root = setup->stage.root }, err) < 0)
 		return -1;
-	/* A backup that was taken at an upgrade holds a registration too, but no former default. */
+	/*
+	 * A backup that was taken at an upgrade has the old kind of entry, which has no --former.
+	 */
 	if (!config.former && was.former)
 		config.former = must(strdup(was.former));
 	note_registration(setup, &config);

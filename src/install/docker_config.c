@@ -125,7 +125,7 @@ char *docker_ask(const char *format)
 	return *text && !text_equal(text, "null") ? must(strdup(text)) : NULL;
 }
 
-/* From Docker's files, since its daemon may be stopped. */
+/* Reads Docker's own files, since its daemon may be stopped. */
 struct docker_users docker_config_count_users(const struct docker_config *config,
                                               const struct setup *setup)
 {

@@ -42,7 +42,7 @@ struct json *docker_config_runtime(const struct docker_config *config, const cha
 void docker_config_set_entry(struct docker_config *config, const char *program,
                              const struct strv *args);
 
-/* Makes it run the runtime behind shmrun-runtime in was, with no need of shmrun's programs. */
+/* Makes shmrun's entry run the real runtime directly. was is the config before the uninstall. */
 void docker_config_set_stand_in(struct docker_config *config, const struct docker_config *was);
 
 /* Returns what `docker info` prints with this flag, for the caller to free; or NULL. */

@@ -64,7 +64,7 @@ static bool is_in_charge(const struct manager *manager, const struct setup *setu
 	       (!daemon && any_exists(&setup->stage, manager->traces));
 }
 
-static bool sees(pid_t daemon, const char *path)
+static bool daemon_sees(pid_t daemon, const char *path)
 {
 	cleanup_free char *root = text_new("/proc/%d/root", daemon);
 	cleanup_free char *real = realpath(path, NULL);
@@ -91,7 +91,7 @@ int setup_check_reach(const struct setup *setup, struct error *err)
 				err, 0,
 				"this host's %s is run by %s, which keeps its own configuration; %s",
 				target->engine, manager->name, manager->advice);
-	if (daemon && setup->program && !sees(daemon, setup->program))
+	if (daemon && setup->program && !daemon_sees(daemon, setup->program))
 		return error_set(err, 0,
 		                 "%s has a file system of its own, in which it cannot see %s; "
 		                 "use the wrapper, or install shmrun where it can",
@@ -126,7 +126,7 @@ static int run_validator(const struct target *target, const char *engine, const 
 static int validate_change(const struct target *target, const char *engine,
                            const struct change *change, struct error *err)
 {
-	/* Beside the file, for the sake of its relative imports. */
+	/* The copy goes beside the file, so that its relative imports are found. */
 	cleanup_free char *file =
 		text_new("%s.shmrun-XXXXXX", change->before ? change->path : P_tmpdir "/config");
 	cleanup_close int fd = mkostemp(file, O_CLOEXEC);

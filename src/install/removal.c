@@ -11,7 +11,9 @@ int removal_stage(struct setup *setup, const struct record *record, struct error
 {
 	const char *recorded = json_string(json_get(record->json, "program"));
 
-	/* Once the backups are in place, there is nothing left to find. */
+	/*
+	 * Restoring the backups hides the registered program from target->remove, so note it now.
+	 */
 	if (recorded)
 		strv_add(&setup->found, recorded);
 	if (record_restore(record, setup, err) < 0)
@@ -22,7 +24,7 @@ int removal_stage(struct setup *setup, const struct record *record, struct error
 		TEXT_APPEND(err->message, "; nothing was changed; mend that and run this again");
 		return -1;
 	}
-	/* A config that shmrun has no record of touching must not block its package's removal. */
+	/* With no record, a broken config is not shmrun's doing, and must not block a removal. */
 	stage_clear(&setup->stage);
 	setup_note(setup, "Not searched for shmrun: %s", err->message);
 	return 0;

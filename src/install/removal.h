@@ -15,10 +15,13 @@ bool removal_is_of_other_copy(const struct setup *setup);
 /* Before an uninstall is committed, notes that the running daemon will go on calling shmrun. */
 int removal_mark_daemon(const struct setup *setup, struct error *err);
 
-/* Whether the daemon that was so noted still calls shmrun. */
+/* Whether the daemon was marked at an uninstall, and has not been restarted since. */
 bool removal_awaits_restart(const struct setup *setup);
 
-/* Fails, with the way on, if the engine would need this copy even after the staged uninstall. */
+/*
+ * Fails, and names the next step, if the engine would need this copy even after the staged
+ * uninstall.
+ */
 int removal_check(const struct setup *setup, struct error *err);
 
 /* Fails if a container is running through shmrun-runtime, which must then also stop it. */

@@ -27,8 +27,8 @@ struct target {
 	const char *program; /* shmrun's, which it will run */
 
 	/*
-	 * These stage edits, and go by what the files hold, so that running either twice or after a
-	 * killed run is safe.
+	 * These stage their edits. They go by what the files hold now, so it is safe to run either
+	 * twice, or after a run that was killed.
 	 */
 	int (*add)(struct setup *setup, struct error *err);
 	int (*remove)(struct setup *setup, struct error *err);
@@ -39,12 +39,11 @@ struct target {
 	/* Asks the engine whether the files on disk make it run shmrun; or NULL. */
 	int (*verify)(const struct setup *setup, struct error *err);
 
-	/* Finds a harm in what the admin added by hand, and puts its remedy in fix; or NULL. */
+	/* Fails if a setting made by hand does harm, and puts the remedy in fix; or NULL. */
 	int (*review)(const struct setup *setup, const char *runtime, struct error *err,
 	              struct error *fix);
 
-	/* Returns the running daemon's list of runtimes, for the caller to free, or NULL; or NULL.
-	 */
+	/* Asks the daemon for its runtimes, as text that the caller frees; or NULL. */
 	char *(*ask_runtimes)(void);
 
 	/* Adds the config files that the engine reads, if a glob cannot list them; or NULL. */
@@ -56,7 +55,7 @@ struct target {
 	const char *blank_config; /* which the validator accepts if it works at all */
 
 	const char *restart; /* the command that brings any change into effect, or NULL */
-	const char *reload;  /* a gentler one that does for an install, or NULL */
+	const char *reload;  /* a command that is enough after an install, or NULL */
 	bool runs_as_users;  /* so the program must be open to all */
 };
 

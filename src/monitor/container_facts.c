@@ -140,7 +140,7 @@ static void add_usage(struct job_facts *facts, const struct usage *usage)
 		if (gauge->known && gauge->used >= facts->peak[cause])
 			facts->peak[cause] = gauge->used;
 		else if (meter == METER_NOFILE && facts->limit[cause])
-			continue; /* processes differ, so the limit stays that of the peak's */
+			continue; /* keep the limit of the process that had the peak */
 		if (gauge->limit)
 			facts->limit[cause] = gauge->limit;
 	}

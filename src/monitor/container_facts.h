@@ -20,8 +20,8 @@ struct fact_sources {
 	const struct kernel_record *kernel;
 	const struct policy *policy; /* under which a remedy's grow is to run */
 	const struct engine *engine;
-	bool ran_here; /* so this host's limits, and that engine's here, were its own */
+	bool ran_here; /* it ran on this host, whose limits therefore held for it */
 };
 
-/* Lays what the sources say over the facts. The peaks only rise. */
+/* Updates the facts with what the sources say. The peaks only rise. */
 void container_facts_update(struct job_facts *facts, const struct fact_sources *sources);

@@ -39,7 +39,7 @@ static int inspect_anywhere(struct job *job, const char *name, struct json **fou
 	return 0;
 }
 
-/* The engine's files are here if it is local, though only its own user may look at them. */
+/* Whether the engine is local, which shows in its files being here, readable or not. */
 static bool ran_here(const struct json *inspected)
 {
 	const char *path = json_text_at(
@@ -122,7 +122,7 @@ static const struct json *find_start(const struct job *job, const struct policy 
 	const struct json *start = NULL;
 	struct pod_ref pod = { 0 };
 
-	/* Of a pod that has ended, no id is known. */
+	/* The id of a pod that has ended is unknown, so its entries are found by its name. */
 	if (!path ||
 	    (!*job->id.text &&
 	     (!job->log_files.count ||
@@ -159,7 +159,7 @@ static void gather_facts(struct job *job, const struct json *inspected, const ch
 		                        .ran_here = job->running.count || ran_here(inspected) };
 	struct kernel_record kernel = { 0 };
 
-	/* A running container's cgroup says as much, and at less cost. */
+	/* For a running container, the cgroup tells the same at less cost. */
 	if (inspected && sources.ran_here && !job->running.count)
 		kernel = kernel_log_read(job->id.text,
 		                         stamp_parse(json_text_at(inspected, "State.StartedAt")));

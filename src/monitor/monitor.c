@@ -6,10 +6,10 @@
 #include "sys/clock.h"
 
 /* In seconds. */
-#define TRACEBACK_TIME 1.0 /* for one to arrive whole */
-#define RUNTIME_TIME 0.25  /* for the runtime's process, with the engine's limits, to give way */
+#define TRACEBACK_TIME 1.0 /* for a traceback to arrive whole */
+#define RUNTIME_TIME 0.25  /* for the job to replace the runtime's process */
 #define OUTLIVED_TIME 30.0 /* a job that prints for this long after a message has survived it */
-#define SAVING_TIME 10.0   /* a step saves up its share for this long, for one slow reading */
+#define SAVING_TIME 10.0   /* for which a step may save up its unused processor time */
 
 const struct monitor_probes monitor_real_probes = { clock_now, clock_processor_time, usage_read,
 	                                            usage_has_ended, cgroup_host_oom_kills };
@@ -240,7 +240,10 @@ struct verdict monitor_conclude(struct monitor *monitor, int exit_status)
 		facts->exit_status = MAX(exit_status, 0);
 		facts->end_unknown = exit_status < 0;
 	}
-	/* The cgroup goes with the job, so the host's count must cover the last moment. */
+	/*
+	 * The job's cgroup is deleted as it ends, with its count of OOM kills. So a kill in its
+	 * last moment shows only in the host's count.
+	 */
 	if (monitor->usage.pid && !facts->running && facts->oom != OOM_KILLED &&
 	    monitor->host_counts_kills && monitor->setup->probes->host_oom_kills(&kills)) {
 		if (kills == monitor->host_oom_kills)

@@ -30,13 +30,13 @@ struct monitor_setup {
 	double interval[POLL_STEP_COUNT]; /* in seconds, at the least; pids go by the memory's */
 	double share; /* of a core that one step may take: a costly one is done less often */
 
-	/* The least rise that is a climb: so much, and so much of the limit. Both 0 for none. */
+	/* The least rise that counts as a climb is the sum of these two. Both 0 for none. */
 	uint64_t climb[METER_COUNT], climb_percent[METER_COUNT];
 
 	/*
-	 * With 0, a verdict is told at once and the whole log counts. Otherwise a doubtful one
-	 * waits until the job has ended or been silent for this long, and old messages are
-	 * forgotten.
+	 * In seconds. With 0, a verdict is told at once and the whole log counts. Otherwise a
+	 * doubtful verdict waits until the job has ended or has been silent for this long, and old
+	 * messages are forgotten.
 	 */
 	double patience;
 };
@@ -50,7 +50,7 @@ struct monitor {
 
 	struct poll_step {
 		double due, cost;
-		double paid_at; /* when its share will have covered all its costs so far */
+		double paid_at; /* before which it must not run, to stay within its share */
 	} steps[POLL_STEP_COUNT];
 	struct {
 		bool was_read, told_near, told_climb;
@@ -87,5 +87,8 @@ void monitor_poll(struct monitor *monitor);
 /* Completes the facts, and judges the whole log. exit_status is -1 if it is unknown. */
 struct verdict monitor_conclude(struct monitor *monitor, int exit_status);
 
-/* Returns the share at which all their steps fit the budget. Only the costliest are held to it. */
+/*
+ * Divides budget, a fraction of a core, among the monitors' steps. Returns the most that one step
+ * may take: cheaper steps run as often as they like, and costlier ones are slowed down to that.
+ */
 double monitor_fair_share(struct monitor *const *monitors, size_t count, double budget);

@@ -121,7 +121,7 @@ static double search(struct watch *watch)
 	return clock_now() + MIN(MAX(SEARCH_INTERVAL, waited / 8), SEARCH_INTERVAL_MOST);
 }
 
-static void stay_beside(struct watch *watch, bool measures)
+static void follow_to_end(struct watch *watch, bool measures)
 {
 	for (double due = 0; !watch->relay.ended;) {
 		if (measures && clock_now() >= due)
@@ -187,7 +187,7 @@ int watch_launch(const struct launch *launch, const struct strv *planned, const 
 		watch_free(&watch);
 		return -1;
 	}
-	stay_beside(&watch, !is_detached && watch.id_file);
+	follow_to_end(&watch, !is_detached && watch.id_file);
 
 	int status = job_exit_status(&watch);
 
@@ -196,7 +196,7 @@ int watch_launch(const struct launch *launch, const struct strv *planned, const 
 		watcher_say("the job is detached; to watch it, run: shmrun watch %.12s",
 		            watcher->id.text);
 	} else if (has_id(&watch) && !is_detached) {
-		/* Only a process that is in sight can show that the job outlives the client. */
+		/* The client has ended. Unless its process is visible, take the job to have too. */
 		watcher->monitor.facts.running &= watcher->monitor.usage.pid != 0;
 		if (status)
 			watcher_drain(watcher, LOG_PATIENCE);

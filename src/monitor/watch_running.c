@@ -37,7 +37,7 @@ static int read_exit_status(struct container_log *ending)
 	return has_said ? (int)MIN(status, UINT8_MAX) : -1;
 }
 
-static void ask_again(const struct watcher *watcher, struct container_log *ending)
+static void ask_for_exit_status(const struct watcher *watcher, struct container_log *ending)
 {
 	if (watcher->client && !ending->pid && !watcher_engine_is_stopped(watcher))
 		container_log_open(ending, &watcher->client->words, watcher->id.text,
@@ -45,24 +45,24 @@ static void ask_again(const struct watcher *watcher, struct container_log *endin
 }
 
 /* Returns the exit status, or -1 if that is unknown or the job goes on. */
-static int stay_beside(struct watcher *watcher, struct container_log *ending)
+static int follow_to_end(struct watcher *watcher, struct container_log *ending)
 {
 	struct job_facts *facts = &watcher->monitor.facts;
 	int status = -1;
 
 	while (!is_interrupted && facts->running) {
 		if (watcher_follow_log(watcher))
-			ask_again(watcher, ending);
+			ask_for_exit_status(watcher, ending);
 		if (!watcher_wait(watcher, ending->fd, END_PATIENCE))
 			continue;
-		/* A client also ends with its daemon, so a process in sight decides. */
+		/* `wait` also ends when the daemon does. So a visible process decides instead. */
 		status = read_exit_status(ending);
 		facts->running &= watcher->monitor.usage.pid != 0;
 	}
 	if (status >= 0 || facts->running)
 		return status;
 	/* A daemon that was starting may have refused the question, and then served the log. */
-	ask_again(watcher, ending);
+	ask_for_exit_status(watcher, ending);
 	return read_exit_status(ending);
 }
 
@@ -95,7 +95,7 @@ int watch_running(const struct job *job, struct error *err)
 	watcher_say("watching %s; Ctrl-C ends this and leaves the job running",
 	            job->facts.start.id);
 
-	int status = stay_beside(&watcher, &ending);
+	int status = follow_to_end(&watcher, &ending);
 
 	watcher_drain(&watcher, monitor->facts.running ? INTERRUPT_PATIENCE : END_PATIENCE);
 	watcher_report(&watcher, status, false);

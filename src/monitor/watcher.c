@@ -70,7 +70,7 @@ static const struct monitor_setup setup = {
 	              [METER_MEMORY] = 0.5,
 	              [POLL_LOG] = 0.25 },
 	.share = 0.002,
-	/* Less than this is only a program's start. */
+	/* A smaller rise is usual while a program starts. */
 	.climb = { [METER_NOFILE] = 40, [METER_MAPS] = 1500 },
 };
 
@@ -88,7 +88,7 @@ void watcher_free(struct watcher *watcher)
 	monitor_free(&watcher->monitor);
 }
 
-/* It comes from its first line each time, so nothing that was printed meanwhile is missed. */
+/* The engine sends the log from its first line each time, so nothing is missed. */
 static bool open_log(struct watcher *watcher, enum log_extent extent)
 {
 	if (watcher->monitor.scan)
@@ -144,7 +144,7 @@ bool watcher_wait(struct watcher *watcher, int fd, double seconds)
 	struct pollfd fds[] = { { fd, POLLIN, 0 }, { watcher->log.fd, POLLIN, 0 } };
 
 	monitor_poll(&watcher->monitor);
-	/* Waking up costs more than a reading does, so all are taken with the shm's. */
+	/* Waking up costs more than a reading, so wake only as often as the shm is read. */
 	poll(fds, ARRAY_SIZE(fds),
 	     (int)(MIN(MAX(seconds, 0), setup.interval[METER_SHM]) * 1000) + 1);
 	if (fds[1].revents)
@@ -159,7 +159,7 @@ void watcher_drain(struct watcher *watcher, double patience)
 	if (watcher->client && !watcher->log.pid && (!watcher->has_log || watcher->log_is_cut) &&
 	    !watcher_engine_is_stopped(watcher))
 		open_log(watcher, LOG_SO_FAR);
-	/* A file has no end to wait for, so its last lines get the whole time. */
+	/* A pod's log file never signals its end, so poll waits out the whole patience for it. */
 	while ((watcher->log.pid || watcher->monitor.log_file.path) && clock_now() < end &&
 	       poll(&(struct pollfd){ watcher->log.fd, POLLIN, 0 }, 1, (int)(patience * 1000)) > 0)
 		read_log(watcher);

@@ -24,7 +24,10 @@ void watcher_free(struct watcher *watcher);
 void watcher_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void watcher_say_verdict(const struct verdict *verdict);
 
-/* Where systemd holds its socket, a client would start a daemon that the admin has stopped. */
+/*
+ * Check before running a client, which would have systemd start a daemon that the admin has
+ * stopped.
+ */
 bool watcher_engine_is_stopped(const struct watcher *watcher);
 
 /* Opens the log, and again if the engine has dropped it. Returns whether it did so just now. */

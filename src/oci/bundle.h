@@ -29,8 +29,9 @@ struct bundle {
 int bundle_read(struct bundle *bundle, const char *path, struct error *err);
 
 /*
- * From the state that a runtime writes to a hook at createRuntime or prestart; then its config.
- * In between, the state stands in for the config, whose annotations it repeats.
+ * A hook calls these in turn. The first reads the state that a runtime writes to it at
+ * createRuntime or prestart, and the second the config. In between, bundle->config holds the state,
+ * which has the same annotations.
  */
 int bundle_read_state(struct bundle *bundle, int fd, struct error *err);
 int bundle_read_created(struct bundle *bundle, struct error *err);

@@ -180,7 +180,7 @@ static void kill_worker(struct worker *worker)
 	kill(worker->pid, SIGKILL);
 }
 
-static void meet_deadline(struct worker *worker)
+static void handle_deadline(struct worker *worker)
 {
 	struct decision_line line;
 
@@ -253,7 +253,7 @@ bool worker_await(struct worker *worker, double seconds)
 		         (int)(wait * 1000 + 0.999)) > 0) {
 			read_report(worker);
 		} else if (!worker->is_abandoned && clock_now() >= deadline) {
-			meet_deadline(worker);
+			handle_deadline(worker);
 			break;
 		} else if (clock_now() >= patience) {
 			return false;

@@ -73,7 +73,9 @@ bool worker_refuses(const struct worker *worker);
 /* Whether workers that have answered fail to end, as they do when the log's disk hangs. */
 bool workers_linger(void);
 
-/* Looks after the workers that nothing waits for any more. Returns how many are left. */
+/*
+ * Reaps the workers that nothing waits for, and keeps their deadlines. Returns how many are left.
+ */
 size_t workers_tend(void);
 
 /* For the worker */

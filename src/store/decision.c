@@ -23,7 +23,7 @@ bool decision_fails_on_error(const struct decision *decision, const struct polic
 	return policy_fails_on_error(policy, about->is_described ? about->namespace : NULL);
 }
 
-/* What a remedy needs if the job fails later, whether or not it was sized. */
+/* Adds what a remedy must respect if the job fails later, whether or not it was sized. */
 static void add_bounds(const struct decision *decision, struct json *entry)
 {
 	const struct shm_plan *shm = &decision->plan.shm;

@@ -7,7 +7,10 @@
 #include "util/size.h"
 #include "util/text.h"
 
-/* Version 0.1.0 stored no kinds. These match what it wrote, and never follow today's words. */
+/*
+ * Entries of version 0.1.0 have no kinds, so these patterns tell them from the texts. They describe
+ * stored entries, and must not change with today's wording.
+ */
 static const char *const former_notes[NOTE_KIND_COUNT] = {
 	[NOTE_BAD_HINT] = "ignored?* *?is?no?hint;*",
 	[NOTE_CAPPED] = "*capped?at*",

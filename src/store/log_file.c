@@ -22,7 +22,10 @@ char *log_path(const char *setting)
 	                                  : must(strdup(*setting ? setting : LOG_DEFAULT_PATH));
 }
 
-/* By its owner: a hook has no environment, and in a user namespace does not see its real uid. */
+/*
+ * Finds /run/user/UID by its owner: a hook has no environment, and in a user namespace it does not
+ * see its real uid.
+ */
 char *log_users_path(void)
 {
 	cleanup_strv struct strv homes = file_glob("/run/user/*/");

@@ -36,6 +36,6 @@ int confine(enum confinement kind, struct error *err)
 
 bool confine_is_supported(void)
 {
-	/* A kernel that has filters complains of the missing one. */
+	/* A kernel that has filters answers EFAULT to a NULL one. Any other answers EINVAL. */
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL, 0, 0) < 0 && errno == EFAULT;
 }

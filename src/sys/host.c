@@ -22,7 +22,7 @@ static const struct gpu_listing {
 } gpu_listings[] = {
 	{ .files = "/proc/driver/nvidia/gpus/*/information" },
 	{ "/sys/class/kfd/kfd/topology/nodes/*/properties", .content = "drm_render_minor [1-9]" },
-	/* One row, since each would read all of /dev at every start on a host with no GPU. */
+	/* One row for three vendors, since each pattern would read all of /dev. */
 	{ "/dev/[dn]*", .names = "nvidia[0-9]* neuron[0-9]* davinci[0-9]*" },
 	{ .files = "/sys/class/accel/accel[0-9]*" },
 	{ .files = "/sys/devices/virtual/neuron_device/neuron[0-9]*" },

@@ -23,8 +23,9 @@ static bool runs_an_engine(void)
 }
 
 /*
- * /.dockerenv proves nothing, since machines are built from images too. But Docker, podman and the
- * kubelet all mount a file on /etc/hosts, and no host has so little shared memory.
+ * A container is told by a /dev/shm of 64M or less, or by a file mounted on /etc/hosts, as Docker,
+ * podman and the kubelet all do. /.dockerenv proves nothing, since machines are built from images
+ * too.
  */
 bool inside_container(void)
 {

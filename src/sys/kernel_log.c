@@ -12,7 +12,10 @@ enum {
 	LOG_BUFFER_SIZE = 10
 };
 
-/* "oom-kill:constraint=...,oom_memcg=PATH,task_memcg=PATH,...", where the first had the limit. */
+/*
+ * Reads "oom-kill:constraint=...,oom_memcg=PATH,task_memcg=PATH,...". oom_memcg is the cgroup whose
+ * limit was met, and is missing if the host ran out. task_memcg is the victim's.
+ */
 static void read_kill(struct kernel_record *record, char *line, const char *id, uint64_t limit)
 {
 	const char *victim = strstr(line, ",task_memcg=");
@@ -66,7 +69,7 @@ struct kernel_record kernel_log_read(const char *id, time_t started)
 	if (size <= 0)
 		return (struct kernel_record){ 0 };
 
-	/* The text has a prefix on each line, which the kernel's buffer does not. */
+	/* Twice the buffer's size, since each line gains a prefix when it is read. */
 	cleanup_free char *text = must(calloc(2, (size_t)size + 1));
 
 	if (klogctl(LOG_READ_ALL, text, 2 * size) < 0)

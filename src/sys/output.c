@@ -13,7 +13,7 @@ static void never_wait(int fd)
 	if (fstat(fd, &status) < 0 || S_ISREG(status.st_mode))
 		return;
 
-	/* Opened anew, since a shell may share the old one's flags. A socket cannot be. */
+	/* Reopen it, since a shell may share this one's flags. A socket cannot be reopened. */
 	cleanup_close int own = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
 	if (own < 0 || dup2(own, fd) < 0)

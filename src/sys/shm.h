@@ -43,7 +43,7 @@ void shm_close(struct shm_mount *shm);
 /* Whether the kernel has openat2 and fspick, without which only a bind can be grown. */
 bool shm_kernel_is_recent(void);
 
-/* Measures and grows a /dev/shm that sys/shm.h has confirmed as an engine's. */
+/* The rest is in shm_resize.c, and takes a mount that one of the functions above has opened. */
 enum shm_intent {
 	SHM_TO_READ,
 	SHM_TO_GROW

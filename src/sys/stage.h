@@ -58,8 +58,9 @@ int stage_put_toml(struct stage *stage, const struct toml_file *file, struct err
 int stage_check_access(const struct stage *stage, struct error *err);
 
 /*
- * Writes files in the order in which they were first staged, then deletes in the order last staged.
- * Callers stage so that no file names a missing one, wherever a kill may stop this.
+ * Writes the files in the order in which they were first staged, and then deletes in the order in
+ * which they were last staged. Callers choose that order so that, if this is killed halfway, no
+ * file names one that is missing.
  */
 int stage_commit(const struct stage *stage, struct error *err);
 

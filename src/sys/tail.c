@@ -27,7 +27,9 @@ size_t tail_read(struct tail *tail, char *bytes, size_t size)
 	struct stat named, held;
 
 	while (tail->fd >= 0 || (tail->fd = open(tail->path, FLAGS)) >= 0) {
-		/* Asked first: once a new file has text, its writer is done with the old one. */
+		/*
+		 * Check this before reading: once the new file has text, the old one is complete.
+		 */
 		bool is_written = stat(tail->path, &named) == 0 && named.st_size;
 
 		if (fstat(tail->fd, &held) < 0)

@@ -106,7 +106,10 @@ static void read_memory(struct usage *usage, struct gauge *gauge)
 	}
 }
 
-/* Under version 1, only a container's own cgroup is sure to have a twin in the other hierarchy. */
+/*
+ * Under cgroup v1, only a container's own cgroup is sure to have the same path in the pids
+ * hierarchy.
+ */
 static void read_pids(struct usage *usage, struct gauge *gauge)
 {
 	const struct cgroup *cgroup = &usage->cgroup;

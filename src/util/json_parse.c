@@ -1,4 +1,4 @@
-/* Builds a tree from yajl's events. The only file that includes yajl. */
+/* Builds a tree from yajl's events. No other file includes yajl. */
 #include <string.h>
 #include <yajl/yajl_parse.h>
 

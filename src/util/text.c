@@ -171,11 +171,6 @@ const char *text_basename(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-char *text_directory(const char *path)
-{
-	return must(strndup(path, (size_t)(text_basename(path) - path)));
-}
-
 char *text_trim(char *text)
 {
 	while (isspace((unsigned char)*text))

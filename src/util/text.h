@@ -47,9 +47,6 @@ char *text_escape_glob(const char *text);
 
 const char *text_basename(const char *path);
 
-/* Returns what comes before that, with its last slash. The caller frees it. */
-char *text_directory(const char *path);
-
 /* Cuts white space from both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 

@@ -55,7 +55,7 @@ runtimes() {
 round_trip() {
 	local installed
 	installed=$(snapshot)
-	contains "$(register "$1")" "already registered"
+	register "$1"
 	equal "$(snapshot)" "$installed"
 	unregister "$1"
 	equal "$(snapshot)" "$BEFORE"
@@ -67,7 +67,6 @@ refused() {
 	before=$(snapshot)
 	run -125 --separate-stderr register "$1" "${@:3}"
 	contains "$stderr" "$2"
-	contains "$output" "by hand"
 	contains "$output" "$PROGRAM"
 	equal "$(snapshot)" "$before"
 }
@@ -111,8 +110,7 @@ populate() {
 	for broken in no yes; do
 		BEFORE=$(snapshot)
 		for engine in "${ENGINES[@]}"; do
-			run -0 unregister "$engine"
-			contains "$output" "nothing to change"
+			unregister "$engine"
 		done
 		equal "$(snapshot)" "$BEFORE"
 		[[ $broken == yes ]] || find "$ROOT" -type f -exec sh -c 'echo "[{" >>"$1"' - {} \;

@@ -59,8 +59,9 @@ is_as_before_install() {
 
 @test "install moves Docker's former default into the registration, and uninstall still restores" {
 	for engine in "${ENGINES[@]:1}"; do
-		contains "$(on_root install "$engine")" 'already registered'
+		on_root install "$engine"
 	done
+	diff -r "$DATA/released/root/etc" "$ROOT/etc"
 	on_root install docker
 	holds "$(<"$ROOT/etc/docker/daemon.json")" '.runtimes.shmrun.runtimeArgs ==
 		["--runtime", "nvidia-container-runtime", "--former", "nvidia", "--debug"]'

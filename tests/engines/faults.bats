@@ -188,6 +188,14 @@ hook_tells_syslog() {
 	run ! start runc
 }
 
+@test "a hook that inherits SIGCHLD as ignored still learns how its worker died" {
+	edit_config --arg library "$BUILD/tests/tools/crash.so" '.hooks.createRuntime[0] |= {path: "/usr/bin/env",
+		args: ["env", "--ignore-signal=CHLD", "LD_PRELOAD=" + $library, .path, "hook"]}'
+	set_variable CRASH=abort
+	equal "$(start runc | head -n 1)" $((64 * MIB))
+	holds "$(last_decision)" '.error | test("Aborted")'
+}
+
 @test "a hook that is killed as it resizes is logged, and the container starts" {
 	require strace
 	edit_config --arg strace "$(command -v strace)" '.hooks.createRuntime[0] |= {path: $strace,

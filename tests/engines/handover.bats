@@ -49,8 +49,8 @@ register_as_released() {
 faults_and_uninstall() {
 	start_docker
 	shmrun install docker
-	run -1 shmrun doctor
-	contains "$output" 'fix: systemctl reload docker'
+	run -1 shmrun doctor --json
+	holds "$output" 'any(.checks[]; .name == "docker" and .fix == "systemctl reload docker")'
 	reload_docker shmrun
 	job first
 	job service --restart always --stop-timeout 0

@@ -73,8 +73,8 @@ spec_of() {
 	echo "$POLICY" >/etc/shmrun/policy.conf
 	run -0 shmrun install containerd
 	contains "$output" "containerd accepts /etc/containerd/config.toml"
-	run -1 shmrun doctor
-	contains "$output" "fix: systemctl restart containerd"
+	run -1 shmrun doctor --json
+	holds "$output" 'any(.checks[]; .name == "containerd" and .fix == "systemctl restart containerd")'
 	restart_containerd
 	shmrun doctor
 }

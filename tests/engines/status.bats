@@ -152,10 +152,13 @@ as_docker_user() {
 	holds "$output" ".containers[0] | .shm.size_bytes == $GIB and .shm.used_bytes == 0 and .mappings.used > 0"
 	# sudo would refuse the user's own policy, so a remedy must not name it.
 	as_tester touch own.conf
-	run -1 as_tester /var/lib/programs/shmrun --policy own.conf --watch podman run --rm --shm-size 8m "$IMAGE" \
-		sh -c 'sleep 1; cat /dev/zero >/dev/shm/fill; sleep 3; exit 1'
+	as_tester /var/lib/programs/shmrun --policy own.conf --watch podman run --rm --name full --shm-size 8m "$IMAGE" \
+		sh -c 'cat /dev/zero >/dev/shm/fill; until [ -e /go ]; do sleep 0.1; done' >"$BATS_TEST_TMPDIR/said" 2>&1 3>&- &
+	wait_for 60 grep 'sudo shmrun grow' "$BATS_TEST_TMPDIR/said"
+	as_tester podman exec --detach full touch /go
+	wait $!
+	output=$(<"$BATS_TEST_TMPDIR/said")
 	contains "$output" "shm (high confidence)"
-	contains "$output" "sudo shmrun grow"
 	lacks "$output" --policy
 }
 

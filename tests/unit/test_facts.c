@@ -67,6 +67,34 @@ START_TEST(a_pasted_log_shows_which_cap_held)
 }
 END_TEST
 
+START_TEST(a_plan_gives_the_same_facts_as_its_entry_in_the_log)
+{
+	static const char *const policies[] = { "", "[defaults]\nshm_max = 2G\nmemlock = 1G",
+		                                "[defaults]\nmode = audit",
+		                                "[defaults]\napply = none" };
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(policies); i++) {
+		struct request request = usual_request();
+
+		request.wrapped = i % 2;
+
+		struct decision decision = decide(&request, policies[i / 2]);
+		cleanup_json struct json *entry = decision_entry(&decision, NULL);
+		struct job_facts direct = { 0 }, logged = { 0 };
+
+		container_facts_update(&direct, &(struct fact_sources){ .plan = &decision.plan });
+		container_facts_update(&logged, &(struct fact_sources){ .decisions = entry });
+		ck_assert_mem_eq(direct.limit, logged.limit, sizeof(direct.limit));
+		ck_assert_uint_eq(direct.start.cap, logged.start.cap);
+		ck_assert_uint_eq(direct.start.need, logged.start.need);
+		ck_assert_uint_eq(direct.start.would_size, logged.start.would_size);
+		ck_assert_str_eq(direct.start.left_alone, logged.start.left_alone);
+		ck_assert(direct.limit[CAUSE_SHM] || direct.start.would_size ||
+		          *direct.start.left_alone);
+	}
+}
+END_TEST
+
 START_TEST(the_kernel_counts_before_the_log_and_the_log_before_the_engine)
 {
 	struct request request = usual_request();
@@ -312,6 +340,7 @@ int main(void)
 	return run_suite(
 		"facts",
 		(const TTest *[]){ a_pasted_log_shows_which_cap_held,
+	                           a_plan_gives_the_same_facts_as_its_entry_in_the_log,
 	                           the_kernel_counts_before_the_log_and_the_log_before_the_engine,
 	                           the_log_says_why_a_container_was_left_alone,
 	                           a_remedy_fits_the_platform_and_the_program,
