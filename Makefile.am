@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -iquote src \
-	-DBINDIR='"$(bindir)"' -DDATADIR='"$(datadir)"' \
+	-DBINDIR='"$(bindir)"' -DDATADIR='"$(datadir)"' -DTEST_DATA='"$(abs_srcdir)/tests/data"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(YAJL_CFLAGS) $(MOUNT_CFLAGS) $(SECCOMP_CFLAGS) $(PROTOBUF_CFLAGS) $(HTTP_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat-security
@@ -10,12 +10,15 @@ AM_CFLAGS += -fPIE -fstack-protector-strong -fstack-clash-protection
 AM_LDFLAGS += -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
-# libmount is not linked: src/sys/mounts.c loads it when it is needed.
-LDADD = libshmrun.a $(YAJL_LIBS)
+libraries = libshmrun.a $(YAJL_LIBS) $(MOUNT_LIBS)
+# The default is for the tests, which are most of the programs.
+LDADD = $(libraries) $(CHECK_LIBS)
 
 bin_PROGRAMS = shmrun shmrun-runtime
 shmrun_SOURCES = src/cmd/main.c
+shmrun_LDADD = $(libraries)
 shmrun_runtime_SOURCES = src/cmd/runtime_main.c
+shmrun_runtime_LDADD = $(libraries)
 
 ARFLAGS = cr
 noinst_LIBRARIES = libshmrun.a
@@ -45,6 +48,7 @@ libshmrun_a_SOURCES = \
 	src/core/policy.c src/core/policy.h \
 	src/core/policy_keys.c src/core/policy_keys.h \
 	src/core/policy_parse.c \
+	src/core/policy_review.c \
 	src/core/profile.c src/core/profile.h \
 	src/core/request.c src/core/request.h \
 	src/core/shape.c src/core/shape.h \
@@ -88,8 +92,6 @@ libshmrun_a_SOURCES = \
 	src/sys/host.c src/sys/host.h \
 	src/sys/inside.c src/sys/inside.h \
 	src/sys/kernel_log.c src/sys/kernel_log.h \
-	src/sys/linux_abi.h \
-	src/sys/mount_query.c \
 	src/sys/mounts.c src/sys/mounts.h \
 	src/sys/output.c src/sys/output.h \
 	src/sys/process.c src/sys/process.h \
@@ -98,6 +100,7 @@ libshmrun_a_SOURCES = \
 	src/sys/shm.c src/sys/shm.h \
 	src/sys/shm_resize.c \
 	src/sys/shm_totals.c src/sys/shm_totals.h \
+	src/sys/stage.c src/sys/stage.h \
 	src/sys/tail.c src/sys/tail.h \
 	src/sys/usage.c src/sys/usage.h \
 	src/store/decision.c src/store/decision.h \
@@ -109,7 +112,7 @@ libshmrun_a_SOURCES = \
 	src/store/run_links.c src/store/run_links.h \
 	src/engine/client.c src/engine/client.h \
 	src/engine/command.c src/engine/command.h \
-	src/engine/container_config.c \
+	src/engine/config_files.c src/engine/config_files.h \
 	src/engine/container_log.c src/engine/container_log.h \
 	src/engine/containers.c src/engine/containers.h \
 	src/engine/cri.c src/engine/cri.h \
@@ -121,7 +124,6 @@ libshmrun_a_SOURCES = \
 	src/engine/identity.c src/engine/identity.h \
 	src/engine/image_name.c src/engine/image_name.h \
 	src/engine/pod_defaults.c src/engine/pod_defaults.h \
-	src/engine/podman_files.c src/engine/podman_files.h \
 	src/engine/shm_owner.c src/engine/shm_owner.h \
 	src/engine/survey.c \
 	src/engine/ulimit.c src/engine/ulimit.h \
@@ -152,7 +154,6 @@ libshmrun_a_SOURCES = \
 	src/monitor/watch_launch.c \
 	src/monitor/watch_running.c \
 	src/monitor/watcher.c src/monitor/watcher.h \
-	src/monitor/watcher_report.c \
 	src/install/commit.c src/install/commit.h \
 	src/install/containerd.c \
 	src/install/containerd_check.c \
@@ -162,19 +163,17 @@ libshmrun_a_SOURCES = \
 	src/install/docker_config.c src/install/docker_config.h \
 	src/install/hooks_dir.c \
 	src/install/oci_hook.c src/install/oci_hook.h \
-	src/install/reach.c src/install/reach.h \
+	src/install/preflight.c src/install/preflight.h \
 	src/install/record.c src/install/record.h \
 	src/install/removal.c src/install/removal.h \
-	src/install/stage.c src/install/stage.h \
 	src/install/system.c src/install/system.h \
 	src/install/target.c src/install/target.h \
-	src/install/validate.c src/install/validate.h \
 	src/doctor/checkup.c src/doctor/checkup.h \
 	src/doctor/doctor.c src/doctor/doctor.h \
 	src/doctor/engine.c \
 	src/doctor/host.c \
 	src/doctor/log.c \
-	src/doctor/nri.c src/doctor/nri.h \
+	src/doctor/nri.c \
 	src/cmd/check.c \
 	src/cmd/doctor.c \
 	src/cmd/exec.c \
@@ -214,7 +213,7 @@ src/sys/confine_filters.c: confine-rules$(EXEEXT)
 portable_tree = shmrun-$(VERSION)-portable-$$(uname -m)
 CLEANFILES += shmrun-portable shmrun-*-portable-*.tar.gz shmrun-*.whl
 
-# This mounts.c takes the place of the archive's. Debian calls the static yajl yajl_s.
+# mounts.c is compiled again, without libmount. Debian calls the static yajl yajl_s.
 shmrun-portable: src/cmd/main.o src/sys/mounts.c libshmrun.a
 	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -DPORTABLE -static-pie -Wl,-z,relro,-z,now,-z,noexecstack -o $@ \
 		src/cmd/main.o $(srcdir)/src/sys/mounts.c libshmrun.a -lyajl_s
@@ -252,7 +251,7 @@ libplugin_a_SOURCES = \
 	src/nri/sizing.c src/nri/sizing.h
 nodist_libplugin_a_SOURCES = $(nri_messages)
 shmrun_nri_SOURCES = src/cmd/nri_main.c
-shmrun_nri_LDADD = libplugin.a $(LDADD) $(PROTOBUF_LIBS)
+shmrun_nri_LDADD = libplugin.a $(libraries) $(PROTOBUF_LIBS)
 
 src/nri/nri.pb-c.c: src/nri/nri.pb-c.h
 	@test -e $@
@@ -282,7 +281,7 @@ libreport_a_SOURCES = \
 	src/report/queue.c src/report/queue.h \
 	src/report/reporter.c src/report/reporter.h
 shmrun_report_SOURCES = src/cmd/report_main.c
-shmrun_report_LDADD = libreport.a $(LDADD) $(HTTP_LIBS) -lpthread
+shmrun_report_LDADD = libreport.a $(libraries) $(HTTP_LIBS) -lpthread
 
 ## Policy
 
@@ -314,28 +313,17 @@ uninstall-from-engines:
 
 # No engine reads this directory, so "make install" alone activates nothing.
 snippetdir = $(pkgdatadir)/hooks
-dist_snippet_DATA = hooks/containerd-config.toml
 snippet_DATA = \
 	hooks/containerd-base-spec.json \
+	hooks/containerd-config.toml \
 	hooks/docker-daemon.json \
 	hooks/shmrun-cri-o.json \
 	hooks/shmrun-podman.json
 CLEANFILES += $(snippet_DATA)
-EXTRA_DIST += \
-	hooks/containerd-base-spec.json.in \
-	hooks/docker-daemon.json.in \
-	hooks/hooks.d.json.in
+EXTRA_DIST += hooks/make-snippet
 
-fill_snippet = $(AM_V_GEN)$(MKDIR_P) hooks && sed -e 's|@bindir[@]|$(bindir)|'
-
-hooks/containerd-base-spec.json: hooks/containerd-base-spec.json.in Makefile
-	$(fill_snippet) $(srcdir)/$@.in >$@
-hooks/docker-daemon.json: hooks/docker-daemon.json.in Makefile
-	$(fill_snippet) $(srcdir)/$@.in >$@
-hooks/shmrun-cri-o.json: hooks/hooks.d.json.in Makefile
-	$(fill_snippet) -e 's|@engine[@]|cri-o|' $(srcdir)/hooks/hooks.d.json.in >$@
-hooks/shmrun-podman.json: hooks/hooks.d.json.in Makefile
-	$(fill_snippet) -e 's|@engine[@]|podman|' $(srcdir)/hooks/hooks.d.json.in >$@
+$(snippet_DATA): hooks/make-snippet shmrun$(EXEEXT) shmrun-runtime$(EXEEXT)
+	$(AM_V_GEN)$(srcdir)/hooks/make-snippet $@ '$(bindir)'
 
 ## Shell completion
 
@@ -365,28 +353,12 @@ man_MANS = \
 	man/shmrun-install.8
 endif
 
-make_page = $(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$(srcdir)/$@.scd >$@.new && \
-	sed -e 's|SYSCONFDIR|$(sysconfdir)|g' -e 's|LOCALSTATEDIR|$(localstatedir)|g' \
-		-e 's|DATADIR|$(datadir)|g' -e 's|BINDIR|$(bindir)|g' $@.new >$@ && rm $@.new
-
-man/shmrun.1: man/shmrun.1.scd Makefile
-	$(make_page)
-man/shmrun-exec.1: man/shmrun-exec.1.scd Makefile
-	$(make_page)
-man/shmrun-policy.conf.5: man/shmrun-policy.conf.5.scd Makefile
-	$(make_page)
-man/shmrun-diagnose.7: man/shmrun-diagnose.7.scd Makefile
-	$(make_page)
-man/shmrun-kubernetes.7: man/shmrun-kubernetes.7.scd Makefile
-	$(make_page)
-man/shmrun-sizing.7: man/shmrun-sizing.7.scd Makefile
-	$(make_page)
-man/shmrun-tested.7: man/shmrun-tested.7.scd Makefile
-	$(make_page)
-man/shmrun-hook.8: man/shmrun-hook.8.scd Makefile
-	$(make_page)
-man/shmrun-install.8: man/shmrun-install.8.scd Makefile
-	$(make_page)
+SUFFIXES = .scd
+$(man_MANS): Makefile
+.scd:
+	$(AM_V_GEN)$(MKDIR_P) man && $(SCDOC) <$< >$@.new && \
+		sed -e 's|SYSCONFDIR|$(sysconfdir)|g' -e 's|LOCALSTATEDIR|$(localstatedir)|g' \
+			-e 's|DATADIR|$(datadir)|g' -e 's|BINDIR|$(bindir)|g' $@.new >$@ && rm $@.new
 
 ## Tests. "make check" needs neither root nor an engine; tests/run runs the engines' tests too.
 
@@ -410,6 +382,7 @@ TESTS = \
 	tests/unit/test_monitor \
 	tests/unit/test_pod \
 	tests/unit/test_policy_files \
+	tests/unit/test_policy_review \
 	tests/unit/test_properties \
 	tests/unit/test_resize \
 	tests/unit/test_room \
@@ -434,26 +407,10 @@ tests_unit_test_diagnose_SOURCES = tests/unit/test_diagnose.c \
 tests_unit_test_fuzz_findings_SOURCES = $(promises) tests/unit/test_fuzz_findings.c
 tests_unit_test_properties_SOURCES = $(promises) tests/unit/test_properties.c \
 	tests/unit/test_properties_inputs.c tests/unit/test_properties_inputs.h
-with_data = $(AM_CPPFLAGS) -DTEST_DATA='"$(abs_srcdir)/tests/data"'
-tests_unit_test_diagnose_CPPFLAGS = $(with_data)
-tests_unit_test_facts_CPPFLAGS = $(with_data)
-tests_unit_test_properties_CPPFLAGS = $(with_data)
 
-tests_unit_test_facts_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_monitor_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_worker_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_unit_test_plugin_LDADD = $(shmrun_nri_LDADD) $(CHECK_LIBS)
 tests_unit_test_queue_LDADD = $(shmrun_report_LDADD) $(CHECK_LIBS)
 tests_unit_test_report_LDADD = $(shmrun_report_LDADD) $(CHECK_LIBS)
-tests_unit_test_confine_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_diagnose_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_fuzz_findings_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_properties_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_resize_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_pod_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_policy_files_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_room_LDADD = $(LDADD) $(CHECK_LIBS)
-tests_unit_test_util_LDADD = $(LDADD) $(CHECK_LIBS)
 
 if HAVE_BATS
 check-local:
@@ -475,6 +432,10 @@ test-programs: all
 ## Slower checks. All but fuzz need root, and --sysconfdir=/etc --localstatedir=/var.
 
 in_sandbox = SHMRUN_BUILD='$(abs_builddir)' $(srcdir)/tests/lib/sandbox
+# Each bats file in $$folder gets a sandbox of its own, since each installs into /usr or /etc.
+run_folder = status=0; for file in $(srcdir)/tests/$$folder/*.bats; do \
+		$(in_sandbox) bats --timing $$file || status=1; \
+	done; exit $$status
 
 EXTRA_PROGRAMS = tests/bench/empty tests/bench/image tests/bench/race
 tests_bench_empty_LDADD =
@@ -493,13 +454,10 @@ check-frameworks: all
 	$(srcdir)/tests/frameworks/install.sh paddle mxnet
 	$(in_sandbox) bats $(srcdir)/tests/frameworks
 
-# Each file has a sandbox of its own, since each installs into /usr or /etc.
 check-packages: all
 	$(MAKE) $(AM_MAKEFLAGS) dist
 	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils
-	status=0; for file in $(srcdir)/tests/packages/*.bats; do \
-		$(in_sandbox) bats $$file || status=1; \
-	done; exit $$status
+	folder=packages; $(run_folder)
 
 # The package, in a guest with systemd. Each file boots it anew.
 check-host: all
@@ -510,9 +468,7 @@ check-host: all
 	cd host-package && DEB_BUILD_OPTIONS=nocheck $(abs_srcdir)/contrib/debian/build \
 		../$(distdir).tar.gz --build=binary --build-profiles=nocheck >build.log 2>&1 || \
 		{ cat build.log; exit 1; }
-	status=0; for file in $(srcdir)/tests/host/*.bats; do \
-		$(in_sandbox) bats --timing $$file || status=1; \
-	done; exit $$status
+	folder=host; $(run_folder)
 
 clean-local:
 	rm -rf host-package $(portable_tree)

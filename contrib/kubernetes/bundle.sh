@@ -7,15 +7,13 @@ set -eu
 program=$1 image=$2
 prefix=/opt/shmrun
 
-# shmrun loads libmount only when it needs it, so ldd does not list that one.
-libmount=$(PATH=$PATH:/sbin ldconfig -p | awk '$1 == "libmount.so.1" { print $NF; exit }')
 loader=$(patchelf --print-interpreter "$program")
 
 # bundle FILE NAME DIRECTORY: node.sh copies only the directory "lib" to a node.
 bundle() {
 	file=$1 target=$image$prefix/bin/$2 directory=$3
 	# shellcheck disable=SC2046 # library paths hold no spaces
-	set -- "$loader" "$libmount" $(ldd "$file" "$libmount" | awk '$2 == "=>" { print $3 }' | sort -u)
+	set -- "$loader" $(ldd "$file" | awk '$2 == "=>" { print $3 }' | sort -u)
 
 	# Named by their content, so that an upgrade never mixes old and new under a starting container.
 	libraries=$prefix/$directory-$(cat "$@" | cksum | cut -d' ' -f1)

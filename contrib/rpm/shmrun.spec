@@ -22,8 +22,6 @@ BuildRequires:  scdoc
 %if %{with check}
 BuildRequires:  pkgconfig(check)
 %endif
-# libmount is loaded with dlopen, so the automatic requirements miss it.
-Requires:       libmount%{?_isa} >= 2.30
 
 %description
 A container gets 64 MiB of /dev/shm by default, which is too little for a

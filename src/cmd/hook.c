@@ -74,8 +74,7 @@ static int size_and_log(struct decision *decision, const void *context, struct e
 
 	int result = size_container(options, &policy, decision, err);
 
-	decision_log(decision, policy.log, result < 0 ? err : NULL);
-	return result;
+	worker_log(decision, policy.log, result < 0 ? err : NULL);
 }
 
 int cmd_hook(const struct options *options, struct error *err)

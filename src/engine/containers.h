@@ -35,7 +35,7 @@ bool containers_has(const struct containers *list, const struct container *conta
 /* Adds a copy of container, unless it is there already. */
 void containers_add(struct containers *list, const struct container *container);
 
-/* These have no command line that is sure to be installed, and are found through /proc. */
+/* These engines may have no client installed, so their containers are found through /proc. */
 #define CRI_ENGINES "containerd cri-o"
 
 /* Lists the running containers, by name. engine may be NULL, for all. */
@@ -43,6 +43,3 @@ int survey_containers(struct containers *list, const char *engine, struct error 
 
 /* Returns its path, which the caller frees, or NULL. */
 char *container_config_path(const struct container *container);
-
-/* Names a container that no engine listed. Returns false for a pod's sandbox. */
-bool container_identify(struct container *container);

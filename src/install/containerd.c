@@ -233,7 +233,10 @@ static int unhook_spec(struct setup *setup, const char *path, struct error *err)
 	return stage_put_json(&setup->stage, path, spec, err);
 }
 
-/* Looks at every runtime, since tools such as nvidia-ctk copy runc's settings to new ones. */
+/*
+ * Looks at every runtime, since tools such as nvidia-ctk copy runc's settings into those that they
+ * add.
+ */
 static int remove_from_file(struct setup *setup, struct containerd_file *file, struct error *err)
 {
 	cleanup_strv struct strv names = { 0 };
@@ -272,22 +275,4 @@ int containerd_remove(struct setup *setup, struct error *err)
 	if (containerd_config_put(&config, &setup->stage, err) < 0)
 		return -1;
 	return stage_put(&setup->stage, OWN_SPEC, NULL, err);
-}
-
-void containerd_print_snippet(FILE *out, const struct setup *setup)
-{
-	cleanup_json struct json *spec = json_add(NULL, NULL, JSON_OBJECT);
-
-	oci_hook_add(spec, setup, DROP_ERROR);
-	fputs("Merge this into your base spec; or into the output of \"ctr oci spec\",\n"
-	      "without its rlimits, saved as " OWN_SPEC ":\n\n",
-	      out);
-	json_print(out, spec, JSON_INDENTED);
-	fputs("\nThen, in containerd's config (from version 3 on, the plugin is named\n"
-	      "io.containerd.cri.v1.runtime):\n\n"
-	      "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\n"
-	      "runtime_type = \"" RUNC_TYPE "\"\n"
-	      "base_runtime_spec = \"" OWN_SPEC "\"\n"
-	      "pod_annotations = [\"" HINT_ANNOTATIONS "\"]\n",
-	      out);
 }

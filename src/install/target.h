@@ -4,7 +4,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "install/stage.h"
+#include "sys/stage.h"
 
 struct setup {
 	const struct target *target;
@@ -27,36 +27,35 @@ struct target {
 	const char *program; /* shmrun's, which it will run */
 
 	/*
-	 * These stage edits, and go by what the files hold, so that running either twice or after a
-	 * killed run is safe.
+	 * These stage their edits. They go by what the files hold now, so it is safe to run either
+	 * twice, or after a run that was killed.
 	 */
 	int (*add)(struct setup *setup, struct error *err);
 	int (*remove)(struct setup *setup, struct error *err);
 
 	/* Runs before the staged files are written; or NULL. */
-	void (*before_commit)(const struct setup *setup);
+	int (*before_commit)(const struct setup *setup, struct error *err);
 
 	/* Asks the engine whether the files on disk make it run shmrun; or NULL. */
 	int (*verify)(const struct setup *setup, struct error *err);
 
-	/* Finds a harm in what the admin added by hand, and puts its remedy in fix; or NULL. */
+	/* Fails if a setting made by hand does harm, and puts the remedy in fix; or NULL. */
 	int (*review)(const struct setup *setup, const char *runtime, struct error *err,
 	              struct error *fix);
 
-	/* Returns the running daemon's list of runtimes, for the caller to free, or NULL; or NULL.
-	 */
+	/* Asks the daemon for its runtimes, as text that the caller frees; or NULL. */
 	char *(*ask_runtimes)(void);
 
-	/* Says how to register by hand. */
-	void (*print_snippet)(FILE *out, const struct setup *setup);
+	/* Adds the config files that the engine reads, if a glob cannot list them; or NULL. */
+	void (*list_configs)(const struct setup *setup, struct strv *paths);
 
-	const char *files;   /* globs of the files in which a program may be named to the engine */
-	const char *configs; /* globs of the files that the engine can validate */
+	const char *files; /* globs of other files in which a program may be named to the engine */
+	const char *configs;      /* globs of the files that the engine can validate */
 	const char *validator;    /* its words, run by env(1); a word's last '@' is the file */
 	const char *blank_config; /* which the validator accepts if it works at all */
 
 	const char *restart; /* the command that brings any change into effect, or NULL */
-	const char *reload;  /* a gentler one that does for an install, or NULL */
+	const char *reload;  /* a command that is enough after an install, or NULL */
 	bool runs_as_users;  /* so the program must be open to all */
 };
 
@@ -88,20 +87,19 @@ void setup_note(struct setup *setup, const char *format, ...) __attribute__((for
 
 int docker_add(struct setup *setup, struct error *err);
 int docker_remove(struct setup *setup, struct error *err);
-void docker_keep_handover(const struct setup *setup);
+int docker_keep_handover(const struct setup *setup, struct error *err);
 char *docker_ask_runtimes(void);
-void docker_print_snippet(FILE *out, const struct setup *setup);
+void docker_list_configs(const struct setup *setup, struct strv *paths);
 
 int containerd_add(struct setup *setup, struct error *err);
 int containerd_remove(struct setup *setup, struct error *err);
 int containerd_verify(const struct setup *setup, struct error *err);
 int containerd_review(const struct setup *setup, const char *runtime, struct error *err,
                       struct error *fix);
-void containerd_print_snippet(FILE *out, const struct setup *setup);
 
 /* For podman and CRI-O. */
 int hooks_dir_add(struct setup *setup, struct error *err);
 int hooks_dir_remove(struct setup *setup, struct error *err);
+void hooks_dir_list_configs(const struct setup *setup, struct strv *paths);
 int podman_review(const struct setup *setup, const char *runtime, struct error *err,
                   struct error *fix);
-void hooks_dir_print_snippet(FILE *out, const struct setup *setup);

@@ -39,7 +39,7 @@ static int inspect_anywhere(struct job *job, const char *name, struct json **fou
 	return 0;
 }
 
-/* The engine's files are here if it is local, though only its own user may look at them. */
+/* Whether the engine is local, which shows in its files being here, readable or not. */
 static bool ran_here(const struct json *inspected)
 {
 	const char *path = json_text_at(
@@ -92,9 +92,9 @@ static int find_pod_or_process(struct job *job, const char *name, const char *en
 	                   : 0;
 }
 
-/* Returns an entry for what shmrun would allow the container now, which the caller frees. */
-static struct json *plan_anew(const struct job_facts *facts, const struct bundle *bundle,
-                              const struct policy *policy, const char *image)
+/* What shmrun would allow the container now. */
+static struct plan plan_anew(const struct job_facts *facts, const struct bundle *bundle,
+                             const struct policy *policy, const char *image)
 {
 	struct user_settings stated = { .ipc = IPC_UNSET, .demanded = true };
 	struct decision decision = { 0 };
@@ -107,9 +107,8 @@ static struct json *plan_anew(const struct job_facts *facts, const struct bundle
 		request->memory_limit = memory == UNLIMITED ? 0 : memory;
 		TEXT_SET(request->image, "%s", image);
 		decision.plan = plan_make(request, policy);
-		decision.planned = true;
 	}
-	return decision_entry(&decision, NULL);
+	return decision.plan;
 }
 
 /* Fills list from the logs, and returns the entry of the container's latest start; or NULL. */
@@ -123,7 +122,7 @@ static const struct json *find_start(const struct job *job, const struct policy 
 	const struct json *start = NULL;
 	struct pod_ref pod = { 0 };
 
-	/* Of a pod that has ended, no id is known. */
+	/* The id of a pod that has ended is unknown, so its entries are found by its name. */
 	if (!path ||
 	    (!*job->id.text &&
 	     (!job->log_files.count ||
@@ -160,7 +159,7 @@ static void gather_facts(struct job *job, const struct json *inspected, const ch
 		                        .ran_here = job->running.count || ran_here(inspected) };
 	struct kernel_record kernel = { 0 };
 
-	/* A running container's cgroup says as much, and at less cost. */
+	/* For a running container, the cgroup tells the same at less cost. */
 	if (inspected && sources.ran_here && !job->running.count)
 		kernel = kernel_log_read(job->id.text,
 		                         stamp_parse(json_text_at(inspected, "State.StartedAt")));
@@ -170,10 +169,10 @@ static void gather_facts(struct job *job, const struct json *inspected, const ch
 	    (json_get(sources.decisions, "cap") && !policy_path))
 		return;
 
-	cleanup_json struct json *entry =
+	const struct plan plan =
 		plan_anew(&job->facts, &bundle, &policy, json_text_at(inspected, "Config.Image"));
 
-	container_facts_update(&job->facts, &(struct fact_sources){ .replanned = entry });
+	container_facts_update(&job->facts, &(struct fact_sources){ .replanned = &plan });
 }
 
 int job_find(struct job *job, const char *name, const char *engine, const char *policy_path,

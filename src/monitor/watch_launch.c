@@ -7,12 +7,9 @@
 #include "monitor/container_facts.h"
 #include "monitor/watch.h"
 #include "monitor/watcher.h"
-#include "store/decision.h"
 #include "sys/child.h"
 #include "sys/clock.h"
 #include "sys/file.h"
-#include "sys/mounts.h"
-#include "sys/process.h"
 #include "sys/relay.h"
 #include "util/text.h"
 
@@ -92,17 +89,20 @@ static bool has_id(struct watch *watch)
 	return *id->text;
 }
 
-static bool try_process(pid_t pid, void *context)
+static bool is_ours(const struct container_id *id, void *context)
 {
 	struct watch *watch = context;
-	struct watcher *watcher = &watch->watcher;
+	bool matches = text_equal(id->text, watch->watcher.id.text);
 
-	if (!container_id_has_process(pid, watcher->id.text))
-		return true;
-	watch->is_starting = true;
-	if (mounts_root_differs(pid))
-		monitor_attach(&watcher->monitor, usage_open(pid, watcher->id.text));
-	return !watcher->monitor.usage.pid;
+	watch->is_starting |= matches;
+	return matches;
+}
+
+static void attach(const struct container_id *id, pid_t pid, void *context)
+{
+	struct watch *watch = context;
+
+	monitor_attach(&watch->watcher.monitor, usage_open(pid, id->text));
 }
 
 /* Looks for the container, and keeps its log open. Returns when to look again. */
@@ -114,14 +114,14 @@ static double search(struct watch *watch)
 	if (!is_made)
 		return clock_now() + MIN(MAX(SEARCH_INTERVAL, waited / 16), PULL_INTERVAL_MOST);
 	if (!watch->watcher.monitor.usage.pid)
-		process_visit_all(try_process, watch);
+		container_scan(&(struct container_scan){ attach, watch, is_ours });
 	/* `logs --follow` ends at once for a container that has not begun to start. */
 	if (watch->is_starting || waited > LOG_PATIENCE)
 		watcher_follow_log(&watch->watcher);
 	return clock_now() + MIN(MAX(SEARCH_INTERVAL, waited / 8), SEARCH_INTERVAL_MOST);
 }
 
-static void stay_beside(struct watch *watch, bool measures)
+static void follow_to_end(struct watch *watch, bool measures)
 {
 	for (double due = 0; !watch->relay.ended;) {
 		if (measures && clock_now() >= due)
@@ -156,16 +156,12 @@ static int job_exit_status(struct watch *watch)
 static void add_plan(struct job_facts *facts, const struct launch *launch, const struct plan *plan)
 {
 	const char *memory = strv_value(&launch->command->flags, "memory");
-	struct decision decision = { .plan = *plan, .planned = true };
 
 	if (memory)
-		size_parse(memory, &decision.request.memory_limit);
-
-	cleanup_json struct json *entry = decision_entry(&decision, NULL);
-
+		size_parse(memory, &facts->limit[CAUSE_CGROUP_OOM]);
 	facts->start.launcher = LAUNCHER_RUN;
 	facts->start.shm_chosen = strv_value(&launch->command->flags, "shm-size");
-	container_facts_update(facts, &(struct fact_sources){ .decisions = entry,
+	container_facts_update(facts, &(struct fact_sources){ .plan = plan,
 	                                                      .policy = launch->policy,
 	                                                      .engine = launch->command->engine,
 	                                                      .ran_here = true });
@@ -191,7 +187,7 @@ int watch_launch(const struct launch *launch, const struct strv *planned, const 
 		watch_free(&watch);
 		return -1;
 	}
-	stay_beside(&watch, !is_detached && watch.id_file);
+	follow_to_end(&watch, !is_detached && watch.id_file);
 
 	int status = job_exit_status(&watch);
 
@@ -200,7 +196,7 @@ int watch_launch(const struct launch *launch, const struct strv *planned, const 
 		watcher_say("the job is detached; to watch it, run: shmrun watch %.12s",
 		            watcher->id.text);
 	} else if (has_id(&watch) && !is_detached) {
-		/* Only a process that is in sight can show that the job outlives the client. */
+		/* The client has ended. Unless its process is visible, take the job to have too. */
 		watcher->monitor.facts.running &= watcher->monitor.usage.pid != 0;
 		if (status)
 			watcher_drain(watcher, LOG_PATIENCE);

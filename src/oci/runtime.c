@@ -128,7 +128,7 @@ static int edit_and_log(struct decision *decision, const void *context, struct e
 	                     : edit_bundle(setup, &policy, decision, err);
 
 	if (!is_exec || result < 0)
-		decision_log(decision, policy.log, result < 0 ? err : NULL);
+		worker_log(decision, policy.log, result < 0 ? err : NULL);
 	return result;
 }
 

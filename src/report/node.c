@@ -145,16 +145,14 @@ static void read_links(struct node *node)
 	node->was_read = true;
 }
 
-static struct watched_container *find_owner(const struct node *node, pid_t pid)
+static struct watched_container *find_owner(const struct node *node, const struct container_id *id)
 {
-	struct container_id id = container_id_of(pid);
-
-	for (size_t i = 0; *id.text && i < node->count; i++) {
+	for (size_t i = 0; i < node->count; i++) {
 		struct watched_container *container = node_container(node, i);
 
 		if (strlen(container->id.text) >= ID_TELLING_LENGTH &&
-		    text_after(id.text, container->id.text)) {
-			container->id = id;
+		    text_after(id->text, container->id.text)) {
+			container->id = *id;
 			return container;
 		}
 	}
@@ -174,15 +172,20 @@ static void check_access(struct watched_container *container, pid_t pid)
 		        ref->namespace, ref->pod, ref->container);
 }
 
-static bool try_process(pid_t pid, void *context)
+static bool is_sought(const struct container_id *id, void *node)
 {
-	struct watched_container *container = find_owner(context, pid);
+	const struct watched_container *container = find_owner(node, id);
+
+	return container && container->is_sought;
+}
+
+static void attach(const struct container_id *id, pid_t pid, void *node)
+{
+	struct watched_container *container = find_owner(node, id);
 	struct mount_entry shm;
 
-	/* A process that has ended, and has yet to be reaped, has no mounts. */
-	if (!container || !container->is_sought ||
-	    mounts_find_on(pid, "/dev/shm", &shm, DROP_ERROR) < 0)
-		return true;
+	if (mounts_find_on(pid, "/dev/shm", &shm, DROP_ERROR) < 0)
+		return;
 	container->is_sought = false;
 	check_access(container, pid);
 	monitor_attach(&container->monitor, usage_open(pid, container->id.text));
@@ -193,7 +196,6 @@ static bool try_process(pid_t pid, void *context)
 	if (*owner == OWNER_ENGINE && container->monitor.usage.has_shm &&
 	    !text_equal(shm.source, "shm"))
 		*owner = OWNER_USER;
-	return true;
 }
 
 void node_refresh(struct node *node)
@@ -217,7 +219,7 @@ void node_refresh(struct node *node)
 	}
 	node->count = kept;
 	if (is_any_sought)
-		process_visit_all(try_process, node);
+		container_scan(&(struct container_scan){ attach, node, is_sought });
 }
 
 void node_poll(struct node *node)

@@ -23,7 +23,7 @@ bool decision_fails_on_error(const struct decision *decision, const struct polic
 	return policy_fails_on_error(policy, about->is_described ? about->namespace : NULL);
 }
 
-/* What a remedy needs if the job fails later, whether or not it was sized. */
+/* Adds what a remedy must respect if the job fails later, whether or not it was sized. */
 static void add_bounds(const struct decision *decision, struct json *entry)
 {
 	const struct shm_plan *shm = &decision->plan.shm;
@@ -44,8 +44,12 @@ static struct decision_line summarize(const struct decision *decision, const str
 {
 	struct decision_line line;
 
-	TEXT_SET(line.text, "%s",
-	         decision->planned ? plan_summarize(&decision->plan).text : "nothing changed");
+	if (decision->planned)
+		TEXT_SET(line.text, "%s", plan_summarize(&decision->plan).text);
+	else if (decision->is_unfinished)
+		TEXT_SET(line.text, "it is unknown what was applied");
+	else
+		TEXT_SET(line.text, "nothing changed");
 	for (size_t i = 0; i < decision->not_applied.count; i++)
 		TEXT_APPEND(line.text, "; not applied: %s", decision->not_applied.text[i]);
 	if (fault)

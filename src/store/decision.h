@@ -17,7 +17,8 @@ struct decision {
 	struct plan plan;
 	bool planned;
 	bool is_assessed, fails_on_error; /* its rule is known, and says so */
-	char removed[512];        /* the names of the leftovers that were, as far as they fit */
+	bool is_unfinished; /* its worker died or ran late, perhaps after changing something */
+	char removed[512];  /* the names of the leftovers that were, as far as they fit */
 	struct notes not_applied; /* parts of the plan that did not take effect, each with why */
 };
 

@@ -48,7 +48,7 @@ decision() {
 	run -0 doctor --json
 	holds "$output" '.ok and .decisions == [] and all(.checks[]; .status == "ok" and .fix == null and .detail != "")'
 	equal "$(jq -r '[.checks[].name] | join(" ")' <<<"$output")" \
-		"docker podman containerd cri-o policy kernel seccomp libmount gpus shm nofile max_map_count privileges nri decisions"
+		"docker podman containerd cri-o policy kernel seccomp gpus shm nofile max_map_count privileges nri decisions"
 	contains "$(finding containerd)" "shmrun install containerd"
 	contains "$(finding max_map_count)" "$(cat /proc/sys/vm/max_map_count)"
 	contains "$(finding kernel)" "$(uname -r)"
@@ -80,6 +80,12 @@ decision() {
 	printf '[crio.runtime]\nhooks_dir = ["/site"]\n' >"$ROOT/etc/crio/crio.conf.d/99-site.conf"
 	problem cri-o "no longer runs shmrun" "shmrun install cri-o"
 	register cri-o
+
+	register podman
+	printf '[engine]\nhooks_dir = ["/site"]\n' |
+		install -D -m 644 /dev/stdin "$ROOT/etc/containers/containers.rootful.conf.d/site.conf"
+	problem podman site.conf "shmrun install podman"
+	register podman
 
 	register containerd
 	printf '[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]\nruntime_type = "io.containerd.runc.v2"\n' \

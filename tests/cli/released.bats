@@ -6,12 +6,29 @@ load ../lib/common
 
 ENGINES=(docker podman containerd cri-o)
 
+# configured VARIABLE: one of the build's directories.
+configured() {
+	{
+		grep -E '^(prefix|exec_prefix|sysconfdir|localstatedir) =' "$BUILD/Makefile"
+		echo "\$(info \$($1))"
+		echo 'nothing:;@:'
+	} | MAKEFLAGS='' make --no-print-directory -f -
+}
+
+# link_to DIRECTORY VARIABLE: the release wrote under DIRECTORY, but this build may look elsewhere.
+link_to() {
+	local place
+	place=$ROOT$(configured "$2")
+	[[ $place == "$ROOT$1" ]] || { mkdir -p "${place%/*}" && ln -sr "$ROOT$1" "$place"; }
+}
+
 setup() {
-	grep -qx 'localstatedir = /var' "$BUILD/Makefile" || skip 'the saved records are under /var, and this build looks elsewhere'
 	require jq
 	ROOT=$(realpath "$BATS_TEST_TMPDIR")/root
 	umask 022
 	cp -r --no-preserve=mode,ownership "$DATA/released/root" "$ROOT"
+	link_to /etc sysconfdir
+	link_to /var localstatedir
 	install -D -t "$ROOT/bin" "$BUILD/shmrun" "$BUILD/shmrun-runtime"
 }
 
@@ -42,8 +59,9 @@ is_as_before_install() {
 
 @test "install moves Docker's former default into the registration, and uninstall still restores" {
 	for engine in "${ENGINES[@]:1}"; do
-		contains "$(on_root install "$engine")" 'already registered'
+		on_root install "$engine"
 	done
+	diff -r "$DATA/released/root/etc" "$ROOT/etc"
 	on_root install docker
 	holds "$(<"$ROOT/etc/docker/daemon.json")" '.runtimes.shmrun.runtimeArgs ==
 		["--runtime", "nvidia-container-runtime", "--former", "nvidia", "--debug"]'

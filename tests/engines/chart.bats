@@ -89,13 +89,11 @@ refuses() {
 	done
 }
 
-@test "the released values still render, also as --reuse-values gives them, with no defaults" {
+@test "the released values still render, but not in place of the defaults, as --reuse-values gives them" {
 	helm lint --strict "$CHART" -f "$DATA/released/values.yaml" --set image.tag=1,report.port=9000 --set-string report.port=9001
 	cp -r "$CHART" "$BATS_TEST_TMPDIR/chart"
 	cp "$DATA/released/values.yaml" "$BATS_TEST_TMPDIR/chart"
-	helm lint --strict "$BATS_TEST_TMPDIR/chart"
-	holds "$(CHART=$BATS_TEST_TMPDIR/chart rendered DaemonSet)" '.spec.updateStrategy.rollingUpdate.maxUnavailable == 0'
-	CHART=$BATS_TEST_TMPDIR/chart refuses --reset-then-reuse-values --set admission.enabled=true
+	CHART=$BATS_TEST_TMPDIR/chart refuses updateStrategy
 }
 
 @test "the metrics port is declared once, and nothing names an IPv4 address" {

@@ -25,9 +25,7 @@ setup_file() {
 	[[ -e $CACHE/vmlinuz ]] || missing "a kernel at $CACHE/vmlinuz"
 	local ROOT=$BATS_FILE_TMPDIR/root BUNDLE=$BATS_FILE_TMPDIR/bundle
 	make_rootfs "$ROOT"
-	# findmnt brings libmount, which shmrun loads itself.
-	for program in "$BUILD"/{shmrun,shmrun-runtime,tests/tools/many_maps} \
-		"$(command -v runc)" "$(command -v crun)" "$(command -v findmnt)"; do
+	for program in "$BUILD"/{shmrun,shmrun-runtime,tests/tools/many_maps} "$(command -v runc)" "$(command -v crun)"; do
 		add_program "$program"
 	done
 	install "$BATS_TEST_DIRNAME/guest.sh" "$ROOT/init"

@@ -1,7 +1,11 @@
-#include "install/reach.h"
+#include "install/preflight.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "sys/child.h"
+#include "sys/file.h"
 #include "sys/process.h"
 #include "util/text.h"
 
@@ -44,33 +48,23 @@ static bool any_exists(const struct stage *stage, const char *paths)
 	return false;
 }
 
-struct search {
-	const char *engine, *programs;
-	bool found;
-};
-
-/* Its daemon may run beside the host's own, as k3s's does beside Docker's containerd. */
-static bool try_process(pid_t pid, void *context)
+static bool runs_one_of(pid_t pid, const void *programs)
 {
-	struct search *search = context;
-	cleanup_free char *program =
-		process_is_named(pid, search->engine) ? process_executable(pid) : NULL;
+	cleanup_free char *program = process_executable(pid);
 
-	search->found = program && text_matches(program, search->programs);
-	return !search->found;
+	return program && text_matches(program, programs);
 }
 
+/* Its daemon may run beside the host's own, as k3s's does beside Docker's containerd. */
 static bool is_in_charge(const struct manager *manager, const struct setup *setup, pid_t daemon)
 {
-	struct search search = { setup->target->engine, manager->programs, false };
-
-	if (!*setup->stage.root)
-		process_visit_all(try_process, &search);
-	return search.found || any_exists(&setup->stage, manager->signs) ||
+	return (!*setup->stage.root &&
+	        process_find(setup->target->engine, runs_one_of, manager->programs)) ||
+	       any_exists(&setup->stage, manager->signs) ||
 	       (!daemon && any_exists(&setup->stage, manager->traces));
 }
 
-static bool sees(pid_t daemon, const char *path)
+static bool daemon_sees(pid_t daemon, const char *path)
 {
 	cleanup_free char *root = text_new("/proc/%d/root", daemon);
 	cleanup_free char *real = realpath(path, NULL);
@@ -97,10 +91,75 @@ int setup_check_reach(const struct setup *setup, struct error *err)
 				err, 0,
 				"this host's %s is run by %s, which keeps its own configuration; %s",
 				target->engine, manager->name, manager->advice);
-	if (daemon && setup->program && !sees(daemon, setup->program))
+	if (daemon && setup->program && !daemon_sees(daemon, setup->program))
 		return error_set(err, 0,
 		                 "%s has a file system of its own, in which it cannot see %s; "
 		                 "use the wrapper, or install shmrun where it can",
 		                 target->engine, setup->program);
+	return 0;
+}
+
+/* Returns 0 if the engine accepts text, or else -1 with the last line that it printed. */
+static int run_validator(const struct target *target, const char *engine, const char *file,
+                         const char *text, struct error *err)
+{
+	cleanup_strv struct strv words = { 0 }, argv = { 0 };
+	cleanup_capture struct capture answer = { 0 };
+
+	strv_split(&words, target->validator, " ");
+	strv_add(&argv, "/usr/bin/env");
+	strv_foreach(word, &words) {
+		if (text_ends_with(word, "@"))
+			strv_take(&argv, text_new("%.*s%s", (int)strlen(word) - 1, word, file));
+		else
+			strv_add(&argv, text_equal(word, target->engine) ? engine : word);
+	}
+	if (file_replace(file, text, 0600, FILE_VOLATILE, err) < 0)
+		return -1;
+
+	int status = child_capture(argv.items, 0, &answer, err);
+
+	return status <= 0 ? status : error_set(err, 0, "%s", capture_last_line(&answer));
+}
+
+/* Returns 1 if the engine accepts the change, 0 if it can check no file at all, or -1. */
+static int validate_change(const struct target *target, const char *engine,
+                           const struct change *change, struct error *err)
+{
+	/* The copy goes beside the file, so that its relative imports are found. */
+	cleanup_free char *file =
+		text_new("%s.shmrun-XXXXXX", change->before ? change->path : P_tmpdir "/config");
+	cleanup_close int fd = mkostemp(file, O_CLOEXEC);
+	int result = 1;
+
+	if (fd < 0)
+		return 0;
+	if (run_validator(target, engine, file, change->after, err) < 0)
+		result = run_validator(target, engine, file, target->blank_config, DROP_ERROR) < 0
+		                 ? 0
+		                 : -1;
+	unlink(file);
+	return result < 0 ? error_wrap(err, "%s refuses %s", target->engine, change->path) : result;
+}
+
+int setup_validate(struct setup *setup, struct error *err)
+{
+	const struct target *target = setup->target;
+	cleanup_free char *engine = setup_engine_program(setup);
+
+	for (const struct change *change = NULL; stage_next(&setup->stage, &change);) {
+		if (!change->after || !text_matches(change->path, target->configs))
+			continue;
+
+		int result = engine ? validate_change(target, engine, change, err) : 0;
+
+		if (result < 0)
+			return -1;
+		if (result)
+			setup_note(setup, "%s accepts %s.", target->engine, change->path);
+		else
+			setup_note(setup, "%s was not validated: no %s that can do so is at hand.",
+			           change->path, target->engine);
+	}
 	return 0;
 }

@@ -1,4 +1,7 @@
-/* Changes to a system's files, gathered in memory so that none is made until all are known. */
+/*
+ * A system's files, as they would be after some changes. The changes are gathered in memory, so
+ * that none is made until all are known. A stage with no changes reads what is on disk.
+ */
 #pragma once
 
 #include "util/json.h"
@@ -15,6 +18,8 @@ struct stage {
 	const char *root; /* with no slash at its end, so empty for this system */
 	struct change *first;
 };
+
+#define THIS_SYSTEM (&(const struct stage){ .root = "" })
 
 /* Moves *change, NULL at first, to the next file whose staged text is not what is on disk. */
 bool stage_next(const struct stage *stage, const struct change **change);
@@ -53,8 +58,9 @@ int stage_put_toml(struct stage *stage, const struct toml_file *file, struct err
 int stage_check_access(const struct stage *stage, struct error *err);
 
 /*
- * Writes files in the order in which they were first staged, then deletes in the order last staged.
- * Callers stage so that no file names a missing one, wherever a kill may stop this.
+ * Writes the files in the order in which they were first staged, and then deletes in the order in
+ * which they were last staged. Callers choose that order so that, if this is killed halfway, no
+ * file names one that is missing.
  */
 int stage_commit(const struct stage *stage, struct error *err);
 
