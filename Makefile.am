@@ -40,6 +40,7 @@ libshmrun_a_SOURCES = \
 	src/core/estimate.c src/core/estimate.h \
 	src/core/hints.c src/core/hints.h \
 	src/core/plan.c src/core/plan.h \
+	src/core/plan_huge.c \
 	src/core/plan_limits.c \
 	src/core/plan_pod.c \
 	src/core/plan_shm.c \
@@ -379,6 +380,7 @@ TESTS = \
 	tests/unit/test_diagnose \
 	tests/unit/test_facts \
 	tests/unit/test_fuzz_findings \
+	tests/unit/test_huge \
 	tests/unit/test_monitor \
 	tests/unit/test_pod \
 	tests/unit/test_policy_files \

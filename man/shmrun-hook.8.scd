@@ -97,7 +97,7 @@ The entry is written once the disk answers.
 *kinds*
 	The kind of each of *not_applied* and of *warnings*, in arrays of those names:
 	*shm*, *nofile*, *memlock*, *max_map_count*, *exec_limits*, *confinement* or
-	*removal*; and *bad_hint*, *capped*, *too_low*, *leftovers* or *other*. Version 0.1.0 wrote none.
+	*removal*; and *bad_hint*, *capped*, *too_low*, *leftovers*, *huge_pages* or *other*. Version 0.1.0 wrote none.
 
 *left_alone*
 	Why: *opted_out*, *apply_none*, *no_sign* or *sandbox*; or null.

@@ -142,7 +142,7 @@ evidence of an ML job is left alone, and gets no Event unless it is in trouble.
 |  LimitTooLow
 :  A limit is below what the job seems to need
 |  NotApplied
-:  A limit could not be raised
+:  A limit could not be raised, or huge pages could not be given
 |  Leftovers
 :  An earlier run's files in /dev/shm take memory, or were removed; see *shmrun-sizing*(7)
 |  NearLimit, Climbing

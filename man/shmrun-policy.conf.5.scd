@@ -103,6 +103,7 @@ Each key is shown with its default. *shmrun-sizing*(7) says how they make a size
 	pod's annotation *shmrun/leftovers* wins over this key.
 
 Any hint of *shmrun*(1), such as *workers* = 4, replaces the built-in assumption.
+*huge_pages* also takes *never*, which no container's own hint overrules.
 
 # [host]
 

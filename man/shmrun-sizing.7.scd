@@ -154,6 +154,29 @@ picks a victim. _spare_ prevents this for jobs that fill their room one after an
 the rest, only memory limits do. *doctor*, *status* and the metrics show what is granted
 and in use, and *doctor* and an alert warn at 60% of the RAM.
 
+# HUGE PAGES
+
+Much of what a data loader pays for shared memory goes into allocating 4 KiB pages. The hint
+*--huge-pages on* mounts /dev/shm with *huge=within_size*, so that its large files get 2M
+pages. Loaders of large images, video and volumes gain, and those of tokens do not; see
+*shmrun-tested*(7). Their effect on pinning and on the copy to a GPU has not been measured.
+
+Do not use them for a program that keeps large, sparse files in /dev/shm, such as Open MPI,
+vLLM or a partly filled *np.memmap*. Each byte that it touches then takes 2M, which can fill
+/dev/shm or the memory limit. That is why they are off by default.
+
+They need Linux 5.15 with transparent huge pages of 2M, *shmem_enabled* other than *deny*,
+and *defrag* other than *always*; *doctor* says whether a host has that. On any other host,
+on a remote engine, and under Kata or gVisor, the container starts with its size and without
+them, and its plan says why. shmrun never changes those settings. In a pod, one container
+that asks turns them on for all.
+
+No engine has a flag for this. The wrapper hands the request to shmrun's runtime or hook if
+one is installed. Otherwise it puts a tmpfs volume on /dev/shm, which *--rm* or *rm -v*
+removes. A container that joins this one's IPC namespace would not get that volume, so the
+wrapper does without huge pages if the namespace is made *shareable*; under podman, say
+*--ipc shareable* if others are to join. nerdctl and podman's API take no such volume.
+
 # THE NEED
 
 A data loader's workers pass each batch to the training process through

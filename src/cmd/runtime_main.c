@@ -35,7 +35,6 @@ static int run(const struct runtime_call *call, const struct registration *regis
 	bool returned = text_equal(getenv(HANDED_OVER), pid.text);
 	cleanup_free char *name = returned ? text_new("runc") : handover_choose(call, registration);
 	cleanup_free char *runtime = executable_find(name, SEARCH_PATH_AND_SYSTEM);
-	bool is_vendors = gpus_runtime_is_vendors(name);
 
 	if (!runtime) {
 		error_set(err, 0, "%s: not found; install it, or correct %s", name,
@@ -44,14 +43,13 @@ static int run(const struct runtime_call *call, const struct registration *regis
 		return -EXIT_NOT_FOUND;
 	}
 	runtime_argv[0] = runtime;
-	if (is_vendors)
+	if (gpus_runtime_is_vendors(name))
 		setenv(HANDED_OVER, pid.text, true);
 	service_survive_failed_writes();
 	if (!returned && runtime_call_creates(call))
 		handover_remember(call, runtime);
 	if (!returned &&
-	    runtime_prepare(&(struct runtime_setup){ call, registration->policy, is_vendors },
-	                    err) < 0)
+	    runtime_prepare(&(struct runtime_setup){ call, registration->policy, name }, err) < 0)
 		return -EXIT_OWN_ERROR;
 	return hand_over(call, runtime_argv, err);
 }

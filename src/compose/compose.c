@@ -54,7 +54,7 @@ static int plan_services(struct compose *compose, const struct compose_project *
 
 	launch_begin(launch, &blank, &defaults);
 
-	const struct run_context context = { &none, &none, .default_runtime = defaults.runtime };
+	const struct run_context context = { &none, &none, .defaults = &defaults };
 
 	json_foreach(config, json_get(project->config, "services")) {
 		if (!config->key || json_get(config, "provider") ||

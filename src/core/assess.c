@@ -119,6 +119,8 @@ struct assessment assess(const struct request *request, const struct policy *pol
 		policy_match(policy, request->namespace, request->image, own.of[HINT_GPUS].value);
 	known.settings = policy_settings(policy, known.rule);
 	hints_merge(&known.inputs, &known.settings.hints);
+	if (known.settings.hints.of[HINT_HUGE_PAGES].value == SWITCH_NEVER)
+		known.inputs.of[HINT_HUGE_PAGES] = known.settings.hints.of[HINT_HUGE_PAGES];
 	count_gpus(&known.inputs, &request->host);
 	estimate_assume(&known.inputs);
 

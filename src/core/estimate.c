@@ -40,6 +40,7 @@ void estimate_assume(struct hints *inputs)
 	assume(inputs, HINT_TENSORS, MAX(profile->tensors, inputs->shape.count));
 	assume(inputs, HINT_BATCH_BYTES, 0);
 	assume(inputs, HINT_SHM, 0);
+	assume(inputs, HINT_HUGE_PAGES, SWITCH_OFF);
 }
 
 /* batch-bytes gives way to a shape and batch size only if both come from a higher source. */

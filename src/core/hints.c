@@ -29,6 +29,8 @@ const struct hint_spec hint_specs[HINT_COUNT] = {
 	                   "separate tensors in a batch" },
 	[HINT_PROFILE] = { "profile", "profile", TYPE_PROFILE, 0, "NAME", "the framework" },
 	[HINT_SHM] = { "shm", "shm", TYPE_SIZE, 1, "SIZE", "this size outright, within the caps" },
+	[HINT_HUGE_PAGES] = { "huge-pages", "huge_pages", TYPE_SWITCH, 0, "on|off",
+	                      "huge pages for /dev/shm, which speed up large batches" },
 };
 
 enum hint hint_find(const char *name)
@@ -101,12 +103,39 @@ static int parse_size(enum hint hint, const char *text, uint64_t *bytes, struct 
 	return 0;
 }
 
-static int parse_value(enum hint hint, const char *text, uint64_t *value, struct error *err)
+/* YAML turns an unquoted on into true. */
+static int parse_switch(const char *text, enum origin origin, uint64_t *value, struct error *err)
+{
+	if (text_matches(text, "on true yes 1"))
+		*value = SWITCH_ON;
+	else if (text_matches(text, "off false no 0"))
+		*value = SWITCH_OFF;
+	else if (origin == ORIGIN_POLICY && text_same_name(text, "never"))
+		*value = SWITCH_NEVER;
+	else
+		return error_set(err, 0, "is not one of on, off%s",
+		                 origin == ORIGIN_POLICY ? ", never" : "");
+	return 0;
+}
+
+const char *hint_word(enum hint hint, uint64_t value)
+{
+	static const char *const switches[] = { "off", "on", "never" };
+
+	if (hint_specs[hint].type == TYPE_PROFILE)
+		return profiles[value].name;
+	return hint_specs[hint].type == TYPE_SWITCH ? switches[value] : NULL;
+}
+
+static int parse_value(enum hint hint, const char *text, enum origin origin, uint64_t *value,
+                       struct error *err)
 {
 	const struct hint_spec *spec = &hint_specs[hint];
 
 	if (spec->type == TYPE_PROFILE)
 		return parse_profile(text, value, err);
+	if (spec->type == TYPE_SWITCH)
+		return parse_switch(text, origin, value, err);
 	if (spec->type == TYPE_SIZE)
 		return parse_size(hint, text, value, err);
 	if (spec->type == TYPE_GPUS && text_same_name(text, "all"))
@@ -127,7 +156,7 @@ int hints_parse(struct hints *hints, enum hint hint, const char *text, enum orig
 	text = text_trim(copy);
 	if (hint == HINT_SAMPLE_SHAPE && shape_parse(text, &shape, err) == 0) {
 		hints_set_shape(hints, &shape, origin, source);
-	} else if (hint != HINT_SAMPLE_SHAPE && parse_value(hint, text, &value, err) == 0) {
+	} else if (hint != HINT_SAMPLE_SHAPE && parse_value(hint, text, origin, &value, err) == 0) {
 		hints_set(hints, hint, value, origin, source);
 	} else {
 		struct error complaint = *err;
@@ -152,10 +181,16 @@ void hints_merge(struct hints *hints, const struct hints *more)
 	}
 }
 
+bool hints_tell(const struct hints *hints, enum hint hint)
+{
+	return hints->of[hint].origin != ORIGIN_ASSUMED &&
+	       (hint_specs[hint].type != TYPE_SWITCH || hints->of[hint].value == SWITCH_ON);
+}
+
 bool hints_any(const struct hints *hints, enum origin least)
 {
 	for (enum hint hint = 0; hint < HINT_COUNT; hint++)
-		if (hints->of[hint].origin >= least)
+		if (hints_tell(hints, hint) && hints->of[hint].origin >= least)
 			return true;
 	return false;
 }

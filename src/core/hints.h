@@ -18,6 +18,7 @@ enum hint {
 	HINT_TENSORS,
 	HINT_PROFILE,
 	HINT_SHM,
+	HINT_HUGE_PAGES,
 	HINT_COUNT,
 };
 
@@ -54,7 +55,15 @@ enum hint_type {
 	TYPE_GPUS,
 	TYPE_SIZE,
 	TYPE_SHAPE,
-	TYPE_PROFILE
+	TYPE_PROFILE,
+	TYPE_SWITCH
+};
+
+/* The values of a switch. Only a policy can say never, which no hint overrules. */
+enum {
+	SWITCH_OFF,
+	SWITCH_ON,
+	SWITCH_NEVER
 };
 
 /* One row serves the option, --help, the variable, the annotation, the policy key and JSON. */
@@ -84,8 +93,14 @@ int hints_parse(struct hints *hints, enum hint hint, const char *text, enum orig
 /* Sets in hints all that is stated in more. */
 void hints_merge(struct hints *hints, const struct hints *more);
 
-/* Whether any hint has at least this precedence. */
+/* Whether it was stated, and says more of the job than that a switch is off. */
+bool hints_tell(const struct hints *hints, enum hint hint);
+
+/* Whether any such hint has at least this precedence. */
 bool hints_any(const struct hints *hints, enum origin least);
+
+/* Returns a profile's or a switch's value as it is written; NULL for any other hint. */
+const char *hint_word(enum hint hint, uint64_t value);
 
 /* Parses the size of a whole /dev/shm, where a bare "8" is a forgotten unit, not 8 bytes. */
 int shm_size_parse(const char *text, uint64_t *bytes, struct error *err);

@@ -34,6 +34,8 @@ void plan_leave_shm(struct plan *plan, enum shm_owner owner, const char *reason)
 	plan->shm.size = 0;
 	plan->shm.is_enlarged = plan->awaits_image = false;
 	TEXT_SET(plan->shm.reason, "%s", reason);
+	if (plan->huge.action)
+		plan_forgo_huge_pages(plan, reason);
 }
 
 static void skip_all(struct plan *plan, const char *reason)
@@ -50,15 +52,19 @@ struct plan plan_nothing(const char *reason)
 
 	estimate_assume(&plan.inputs);
 	skip_all(&plan, reason);
+	plan_forgo_huge_pages(&plan, reason);
 	return plan;
 }
 
 /* No effect follows from an action other than ACTION_SET, whichever way in carries the plan out. */
 static void only_say(struct plan *plan)
 {
-	enum action *actions[] = { &plan->shm.action, &plan->limits[LIMIT_NOFILE].action,
-		                   &plan->limits[LIMIT_MEMLOCK].action, &plan->map_count.action,
-		                   &plan->joblib.action };
+	enum action *actions[] = { &plan->shm.action,
+		                   &plan->limits[LIMIT_NOFILE].action,
+		                   &plan->limits[LIMIT_MEMLOCK].action,
+		                   &plan->map_count.action,
+		                   &plan->joblib.action,
+		                   &plan->huge.action };
 
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
 		if (*actions[i] == ACTION_SET)
@@ -118,6 +124,7 @@ struct plan plan_make(const struct request *request, const struct policy *policy
 		plan_limits(&plan, request, &known.settings, policy->max_map_count);
 	if (!known.exemption)
 		keep_joblib_on_disk(&plan, request);
+	plan_huge_pages(&plan, request);
 	if (plan.audit)
 		only_say(&plan);
 	return plan;

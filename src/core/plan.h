@@ -46,6 +46,12 @@ struct map_count_plan {
 	char reason[REASON_SIZE];
 };
 
+struct huge_plan {
+	enum action action;
+	enum huge_way way;
+	char reason[REASON_SIZE];
+};
+
 struct variable_plan {
 	enum action action;
 	char value[256];
@@ -66,6 +72,7 @@ struct plan {
 	struct shm_plan shm;
 	struct limit_plan limits[LIMIT_COUNT];
 	struct map_count_plan map_count;
+	struct huge_plan huge;
 	struct variable_plan joblib; /* for JOBLIB_VARIABLE */
 	struct notes warnings;
 };
@@ -75,6 +82,15 @@ struct plan plan_make(const struct request *request, const struct policy *policy
 
 /* Takes back the size, and what goes with it, for a /dev/shm that proves not to be the engine's. */
 void plan_leave_shm(struct plan *plan, enum shm_owner owner, const char *reason);
+
+/* Does without huge pages, and warns if the container itself asked for them. */
+void plan_forgo_huge_pages(struct plan *plan, const char *reason);
+
+/* Returns the value of HUGE_VARIABLE that the container must be given, or NULL. */
+const char *plan_huge_variable(const struct plan *plan);
+
+/* Returns the mount options of the volume that it must be given, or NULL. The caller frees them. */
+char *plan_huge_volume(const struct plan *plan);
 
 /* Leaves every limit but /dev/shm alone, for this reason. */
 void plan_keep_to_shm(struct plan *plan, const char *reason);
@@ -95,7 +111,7 @@ void plan_add_json(const struct plan *plan, struct json *object);
 void plan_print_table(const struct plan *plan, FILE *out);
 
 struct plan_summary {
-	char text[2 * REASON_SIZE + 120];
+	char text[4 * REASON_SIZE];
 };
 
 struct plan_summary plan_summarize(const struct plan *plan);

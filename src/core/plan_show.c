@@ -1,6 +1,5 @@
 #include "core/plan.h"
 
-#include "core/profile.h"
 #include "util/text.h"
 
 #define JOBLIB_REASON "so that joblib's files stay on disk, outside the memory limit"
@@ -34,8 +33,8 @@ static void add_inputs(const struct plan *plan, struct json *inputs)
 		struct input input = reported_input(plan, hint);
 		struct json *entry = json_add(inputs, hint_specs[hint].key, JSON_OBJECT);
 
-		if (hint == HINT_PROFILE)
-			json_add_string(entry, "value", profiles[input.value].name);
+		if (hint_word(hint, input.value))
+			json_add_string(entry, "value", hint_word(hint, input.value));
 		else
 			json_add_count(entry, "value", input.value);
 		json_add_string(entry, "source", input.source);
@@ -89,6 +88,7 @@ void plan_add_json(const struct plan *plan, struct json *object)
 
 	json_add_count(maps, "need", plan->need.maps);
 	json_add_count(maps, "value", plan->map_count.value);
+	add_decision(object, "huge_pages", plan->huge.action, plan->huge.reason);
 	if (plan->joblib.action)
 		json_add_string(add_decision(object, "joblib", plan->joblib.action, JOBLIB_REASON),
 		                "value", plan->joblib.value);
@@ -104,13 +104,12 @@ static void print_inputs(const struct plan *plan, FILE *out)
 		struct input input = reported_input(plan, hint);
 		enum hint_type type = hint_specs[hint].type;
 		bool bytes = type == TYPE_SIZE || type == TYPE_SHAPE;
+		const char *word = hint_word(hint, input.value);
 		struct size_text value = bytes ? size_show(input.value) : count_show(input.value);
 
-		if (input.origin == ORIGIN_ASSUMED && (hint == HINT_SHM || hint == HINT_KEEP))
+		if (input.origin == ORIGIN_ASSUMED && (hint >= HINT_SHM || hint == HINT_KEEP))
 			continue;
-		fprintf(out, row, hint_specs[hint].name,
-		        hint == HINT_PROFILE ? profiles[input.value].name : value.text,
-		        input.source);
+		fprintf(out, row, hint_specs[hint].name, word ? word : value.text, input.source);
 	}
 	if (*plan->rule)
 		fprintf(out, row, "rule", plan->rule, "policy");
@@ -145,6 +144,7 @@ void plan_print_table(const struct plan *plan, FILE *out)
 	print_decision(out, "vm.max_map_count", count_show(plan->need.maps).text, "-",
 	               plan->map_count.action, count_show(plan->map_count.value).text,
 	               plan->map_count.reason);
+	print_decision(out, "huge pages", "-", "-", plan->huge.action, "on", plan->huge.reason);
 	if (plan->joblib.action)
 		print_decision(out, JOBLIB_VARIABLE, "-", "-", plan->joblib.action,
 		               plan->joblib.value, JOBLIB_REASON);
@@ -187,6 +187,11 @@ struct plan_summary plan_summarize(const struct plan *plan)
 	if (plan->map_count.action >= ACTION_SET)
 		TEXT_APPEND(line.text, ", vm.max_map_count %s",
 		            count_show(plan->map_count.value).text);
+	if (plan->huge.action)
+		TEXT_APPEND(line.text, ", huge pages");
+	else if (plan->inputs.of[HINT_HUGE_PAGES].value == SWITCH_ON &&
+	         plan->evidence != EVIDENCE_NONE)
+		TEXT_APPEND(line.text, ", no huge pages (%s)", plan->huge.reason);
 	if (plan->joblib.action)
 		TEXT_APPEND(line.text, ", " JOBLIB_VARIABLE "=%s", plan->joblib.value);
 	return line;

@@ -10,7 +10,7 @@ const struct limit_spec limit_specs[LIMIT_COUNT] = {
 };
 
 const char *const note_kind_names[NOTE_KIND_COUNT] = {
-	"other",  "bad_hint", "capped",        "too_low",     "leftovers",   "shm",
+	"other",  "bad_hint", "capped",        "too_low",     "leftovers",   "huge_pages", "shm",
 	"nofile", "memlock",  "max_map_count", "exec_limits", "confinement", "removal"
 };
 
@@ -44,7 +44,8 @@ bool request_states_a_job(const struct request *request)
 	const struct input *of = request->hints.of;
 
 	for (enum hint hint = 0; hint < HINT_COUNT; hint++)
-		if (of[hint].origin == ORIGIN_VARIABLE || of[hint].origin == ORIGIN_OPTION)
+		if (hints_tell(&request->hints, hint) &&
+		    (of[hint].origin == ORIGIN_VARIABLE || of[hint].origin == ORIGIN_OPTION))
 			return true;
 	return request->trainer || request->hints.attached_gpus;
 }

@@ -45,6 +45,7 @@ struct host {
 	uint64_t shared;        /* of its memory, what every tmpfs and shared mapping has in use */
 	uint64_t gpus, max_map_count;
 	uint64_t shm_size, shm_free;
+	const char *huge_obstacle; /* why its kernel does not suit huge pages, or NULL */
 	bool remote;
 };
 
@@ -75,6 +76,7 @@ enum note_kind {
 	NOTE_CAPPED,
 	NOTE_TOO_LOW,
 	NOTE_LEFTOVERS,
+	NOTE_HUGE_PAGES,
 
 	/* A part of a plan that did not take effect. */
 	NOTE_SHM,
@@ -127,6 +129,24 @@ struct joblib_state {
 	char folder[256]; /* where its files go without shmrun; empty if that is no writable disk */
 };
 
+#define HUGE_OPTION "huge=within_size"
+#define HUGE_IN_SANDBOX "under Kata or gVisor, the container has a kernel of its own"
+#define HUGE_VARIABLE "SHMRUN_HUGE_PAGES"
+
+/* No engine has a flag for HUGE_OPTION, so the wrapper needs one of the latter two. */
+enum huge_way {
+	HUGE_BY_MOUNT,
+	HUGE_BY_VARIABLE, /* which shmrun's own runtime or hook will read */
+	HUGE_BY_VOLUME,   /* a tmpfs volume, in place of the engine's /dev/shm */
+};
+
+struct huge_state {
+	enum huge_way way;
+	bool is_on;
+	const char *obstacle;        /* to any way, or NULL */
+	const char *volume_obstacle; /* or NULL */
+};
+
 /* The size that one container wants for the /dev/shm of its pod. */
 struct claim {
 	unsigned rank; /* the highest decides, and among equals the largest size */
@@ -149,6 +169,7 @@ struct request {
 	struct usable_gpus usable;
 	struct image_facts installed;
 	struct joblib_state joblib;
+	struct huge_state huge;
 	struct pod_state pod;
 	bool service;  /* runs a well-known database, web server or proxy */
 	bool rootless; /* will be in this user's own part of the cgroup tree */

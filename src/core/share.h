@@ -33,5 +33,6 @@ void plan_shm(struct plan *plan, const struct request *request, const struct set
 /* Turns the plan's claim, and its reason, into the size for the whole of its pod. */
 void plan_pod_shm(struct plan *plan, const struct request *request);
 
+void plan_huge_pages(struct plan *plan, const struct request *request);
 void plan_limits(struct plan *plan, const struct request *request, const struct settings *settings,
                  uint64_t map_count);

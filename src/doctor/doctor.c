@@ -12,6 +12,7 @@ static const struct check {
 	{ "seccomp", doctor_check_seccomp },
 	{ "gpus", doctor_check_gpus },
 	{ "shm", doctor_check_shm },
+	{ "huge_pages", doctor_check_huge_pages },
 	{ "nofile", doctor_check_nofile },
 	{ "max_map_count", doctor_check_map_count },
 	{ "privileges", doctor_check_privileges },

@@ -56,6 +56,7 @@ void doctor_check_kernel(const struct doctor *doctor, struct check_result *resul
 void doctor_check_seccomp(const struct doctor *doctor, struct check_result *result);
 void doctor_check_gpus(const struct doctor *doctor, struct check_result *result);
 void doctor_check_shm(const struct doctor *doctor, struct check_result *result);
+void doctor_check_huge_pages(const struct doctor *doctor, struct check_result *result);
 void doctor_check_nofile(const struct doctor *doctor, struct check_result *result);
 void doctor_check_map_count(const struct doctor *doctor, struct check_result *result);
 void doctor_check_privileges(const struct doctor *doctor, struct check_result *result);

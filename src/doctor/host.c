@@ -67,6 +67,18 @@ void doctor_check_seccomp(const struct doctor *doctor, struct check_result *resu
 		TEXT_SET(result->fix, "boot a kernel that has CONFIG_SECCOMP_FILTER");
 }
 
+/* No problem either way, since a container that asks for them starts without. */
+void doctor_check_huge_pages(const struct doctor *doctor, struct check_result *result)
+{
+	const char *obstacle = host_huge_obstacle();
+
+	(void)doctor;
+	if (obstacle)
+		TEXT_SET(result->detail, "not available: %s", obstacle);
+	else
+		TEXT_SET(result->detail, "available to a job that asks for them");
+}
+
 void doctor_check_gpus(const struct doctor *doctor, struct check_result *result)
 {
 	(void)doctor;

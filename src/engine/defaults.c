@@ -1,7 +1,8 @@
 #include "engine/defaults.h"
 
+#include "engine/pod_defaults.h"
 #include "sys/process.h"
-#include "util/cleanup.h"
+#include "util/text.h"
 
 void defaults_read(const struct command *command, struct request *request,
                    struct defaults *defaults)
@@ -13,6 +14,19 @@ void defaults_read(const struct command *command, struct request *request,
 	};
 
 	readers[command->engine->id](command, request, defaults);
+}
+
+void defaults_choose_huge_way(const struct defaults *defaults, const char *runtime,
+                              struct huge_state *huge)
+{
+	if (!runtime || !*runtime)
+		runtime = defaults->runtime ? defaults->runtime : "";
+	huge->way =
+		defaults->has_hook || text_matches(text_basename(runtime), "shmrun shmrun-runtime")
+			? HUGE_BY_VARIABLE
+			: HUGE_BY_VOLUME;
+	if (text_matches(runtime, GUEST_RUNTIMES))
+		huge->obstacle = HUGE_IN_SANDBOX;
 }
 
 void defaults_free(struct defaults *defaults)

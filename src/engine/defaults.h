@@ -11,6 +11,7 @@ struct defaults {
 	bool may_start_daemon;
 
 	char *runtime;              /* the default one's name, or NULL */
+	bool has_hook;              /* podman runs shmrun's */
 	struct strv podman_ulimits; /* from containers.conf; one --ulimit can discard them all */
 };
 
@@ -22,6 +23,10 @@ typedef void defaults_reader(const struct command *command, struct request *requ
 
 defaults_reader defaults_read; /* calls whichever of the next three suits the command */
 defaults_reader defaults_of_docker, defaults_of_nerdctl, defaults_of_podman;
+
+/* Says how a container gets huge pages under this runtime, which is NULL for the default one. */
+void defaults_choose_huge_way(const struct defaults *defaults, const char *runtime,
+                              struct huge_state *huge);
 
 void defaults_free(struct defaults *defaults);
 

@@ -8,6 +8,7 @@
 #include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "engine/defaults.h"
+#include "engine/shm_owner.h"
 #include "engine/ulimit.h"
 #include "sys/file.h"
 #include "sys/process.h"
@@ -129,6 +130,7 @@ static void apply_daemon_flags(const struct strv *flags, struct request *request
 	if (size)
 		size_parse(size, &request->shm.size);
 	defaults->runtime = runtime ? must(strdup(runtime)) : NULL;
+	request->huge.volume_obstacle = shm_volume_obstacle(strv_value(flags, "default-ipc-mode"));
 	if (strv_value(flags, "userns-remap"))
 		request->host_ipc_obstacle = "the daemon's userns-remap";
 	strv_foreach(flag, flags)
@@ -147,6 +149,8 @@ static bool read_podman_service(const char *socket, pid_t pid, struct request *r
 	if (!process_is_named(pid, "podman") && !(real && text_ends_with(real, "/podman.sock")))
 		return false;
 	defaults_read_containers_conf(&(struct strv){ 0 }, rootless, request, defaults);
+	request->huge.volume_obstacle =
+		"podman's API takes no tmpfs volume; have the admin run shmrun install podman";
 	if (pid <= 0 || defaults->podman_ulimits.count)
 		defaults_leave_limits(request, "podman's service sets it; use --ulimit");
 	else
@@ -194,6 +198,7 @@ void defaults_of_nerdctl(const struct command *command, struct request *request,
 	const char *address = strv_value(&command->globals, "address");
 
 	(void)defaults;
+	request->huge.volume_obstacle = "nerdctl has no tmpfs volumes";
 	if (!address && !(address = strv_value(&command->globals, "host")) &&
 	    !(address = variable("CONTAINERD_ADDRESS")))
 		address = CONTAINERD_SOCKET;

@@ -18,7 +18,7 @@ struct configuration {
 	struct shm_state shm;
 	bool remote;
 	char runtime[256];
-	struct strv ulimits;
+	struct strv ulimits, hooks_dirs;
 };
 
 static void read_setting(const struct toml *toml, const char *path, struct configuration *read)
@@ -42,6 +42,9 @@ static void read_setting(const struct toml *toml, const char *path, struct confi
 	} else if (text_equal(toml->path, "containers/ipcns")) {
 		shm_state_set_owner(&read->shm, shm_owner_of_ipc(value), "ipcns = %s in %s", value,
 		                    path);
+	} else if (text_equal(toml->path, "engine/hooks_dir")) {
+		strv_free(&read->hooks_dirs);
+		strv_add_all(&read->hooks_dirs, values.items);
 	} else if (text_equal(toml->path, "engine/remote")) {
 		read->remote = text_equal(value, "true");
 	} else if (text_equal(toml->path, "engine/runtime")) {
@@ -71,6 +74,23 @@ static bool same_lists(const struct strv *a, const struct strv *b)
 		if (!text_equal(a->items[i], b->items[i]))
 			return false;
 	return a->count == b->count;
+}
+
+/* The flag replaces the directories that the files name. */
+static bool runs_hook(const struct strv *globals, const struct strv *configured)
+{
+	cleanup_strv struct strv directories = { 0 };
+
+	strv_foreach(flag, globals)
+		if (text_after(flag, "hooks-dir="))
+			strv_add(&directories, text_after(flag, "hooks-dir="));
+	strv_foreach(directory, directories.count ? &directories : configured) {
+		cleanup_free char *path = text_new("%s/shmrun.json", directory);
+
+		if (access(path, R_OK) == 0)
+			return true;
+	}
+	return false;
 }
 
 /* Asking podman for its version is slow, so this takes values that are safe under every order. */
@@ -108,7 +128,10 @@ void defaults_read_containers_conf(const struct strv *globals, bool rootless,
 		strv_foreach(path, &paths[order])
 			read_file(path, &read, request);
 		merge(&read, order == 0, request, defaults);
+		defaults->has_hook =
+			(order == 0 || defaults->has_hook) && runs_hook(globals, &read.hooks_dirs);
 		strv_free(&read.ulimits);
+		strv_free(&read.hooks_dirs);
 	}
 	for (enum podman_order order = 0; order < PODMAN_ORDER_COUNT; order++)
 		strv_free(&paths[order]);

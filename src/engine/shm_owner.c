@@ -23,6 +23,14 @@ enum shm_owner shm_owner_of_ipc(const char *mode)
 	                                  : OWNER_OTHER;
 }
 
+const char *shm_volume_obstacle(const char *mode)
+{
+	return text_equal(mode, "shareable")
+	               ? "they would need a volume, which containers that join its shareable IPC "
+	                 "namespace would not get; have the admin run shmrun install"
+	               : NULL;
+}
+
 /* Compares a path with a clean one, overlooking doubled and trailing slashes and "." parts. */
 static bool is_path(const char *path, const char *clean)
 {

@@ -6,6 +6,9 @@
 /* mode is a value of --ipc. */
 enum shm_owner shm_owner_of_ipc(const char *mode);
 
+/* Returns why a volume cannot stand for the /dev/shm of a container with this mode, or NULL. */
+const char *shm_volume_obstacle(const char *mode);
+
 /* For a bind on /dev/shm or /dev that the user asked for: the host's, or else the user's. */
 enum shm_owner shm_owner_of_volume(const char *source);
 

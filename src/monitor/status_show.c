@@ -61,11 +61,12 @@ static char *gauge_cell(const struct usage *usage, enum meter meter)
 
 	if (is_shm && usage->pid && !usage->has_shm)
 		return text_new("none");
-	return text_new("%s/%s%s%s", gauge->known ? meter_show(meter, gauge->used).text : "?",
+	return text_new("%s/%s%s%s%s", gauge->known ? meter_show(meter, gauge->used).text : "?",
 	                has_limit(gauge) ? meter_show(meter, gauge->limit).text
 	                : gauge->limit   ? "none"
 	                                 : "?",
 	                is_shm && usage->shm_is_hosts ? " (host)" : "",
+	                is_shm && usage->shm_has_huge_pages ? " (huge)" : "",
 	                gauge_is_near(gauge) ? " !" : "");
 }
 
@@ -132,6 +133,7 @@ static void add_gauge(struct json *entry, const struct usage *usage, enum meter 
 	json_add_bool(object, "near_limit", gauge_is_near(gauge));
 	if (meter == METER_SHM) {
 		json_add_bool(object, "host", usage->shm_is_hosts);
+		json_add_bool(object, "huge_pages", usage->shm_has_huge_pages);
 	} else if (meter == METER_MEMORY) {
 		add_count_or_null(object, "shmem_bytes", gauge->known, usage->shmem);
 		add_count_or_null(object, "oom_kills", gauge->known, usage->oom_kills);

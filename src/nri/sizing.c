@@ -295,8 +295,8 @@ int sizing_changed_container(struct decision *decision, const void *context, str
 		sizing.event = (enum event_number)change->event;
 	return size_existing(&sizing, change ? change->pod : call->pod,
 	                     change ? change->container : call->container,
-	                     sizing.event == EVENT_START ? MOMENT_STARTING : MOMENT_ANY, decision,
-	                     err);
+	                     sizing.event == EVENT_START ? MOMENT_STARTING : MOMENT_RUNNING,
+	                     decision, err);
 }
 
 int sizing_catch_up(struct decision *decision, const void *context, struct error *err)

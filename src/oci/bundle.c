@@ -75,6 +75,7 @@ void bundle_read_running(struct bundle *bundle, const struct container *containe
 
 	TEXT_SET(bundle->id, "%s", container->id.text);
 	bundle->pid = container->pid;
+	bundle->moment = MOMENT_RUNNING;
 	if (path)
 		bundle_read(bundle, path, DROP_ERROR);
 }

@@ -8,10 +8,11 @@
 
 /* Where in its life a way in meets a container. */
 enum moment {
-	MOMENT_ANY,      /* to plan for it, to grow it, or at a change of its limits */
-	MOMENT_CREATING, /* an engine waits for the plugin, and has yet to mount the image */
-	MOMENT_STARTING, /* its job has yet to run */
-	MOMENT_CATCH_UP, /* it was running when the plugin connected */
+	MOMENT_CONFIGURED, /* only its config exists */
+	MOMENT_CREATING,   /* an engine waits for the plugin, and has yet to mount the image */
+	MOMENT_STARTING,   /* its job has yet to run */
+	MOMENT_RUNNING,    /* under grow, or at a change of its limits */
+	MOMENT_CATCH_UP,   /* it was running when the plugin connected */
 };
 
 struct bundle {
@@ -27,7 +28,8 @@ struct bundle {
 	pid_t nri_pid;       /* as pid, for the plugin, which goes by the engine's word otherwise */
 	bool sets_variables; /* the way in can, or could when the container was created */
 	bool is_guest;       /* it has a kernel of its own, as under Kata or gVisor */
-	bool vendor_runtime; /* a GPU vendor's runtime will edit the config next */
+	bool has_sandboxed_runtime;       /* likewise, but that kernel will follow the config */
+	bool vendor_runtime;              /* a GPU vendor's runtime will edit the config next */
 	const struct limit_state *limits; /* each one, where the config does not tell; or NULL */
 };
 

@@ -16,6 +16,15 @@ static void set_size(struct json *entry, uint64_t size)
 	}
 }
 
+static bool add_huge_option(struct json *entry)
+{
+	json_foreach(option, json_get(entry, "options"))
+		if (text_after(json_string(option), "huge="))
+			return false;
+	json_add_string(json_ensure(entry, "options", JSON_ARRAY), NULL, HUGE_OPTION);
+	return true;
+}
+
 static void set_limit(struct json *process, enum limit limit, uint64_t soft, uint64_t hard)
 {
 	struct json *entry = oci_limit_entry(process, limit);
@@ -70,6 +79,8 @@ bool oci_edit_config(struct json *config, const struct plan *plan, const struct 
 		set_size(oci_shm_entry(config), plan->shm.size);
 		changed = true;
 	}
+	if (plan->huge.action == ACTION_SET && !oci_shm_bind_source(config))
+		changed |= add_huge_option(oci_shm_entry(config));
 	changed |= add_joblib_entry(process, joblib);
 	for (enum limit i = 0; json_is(process, JSON_OBJECT) && i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET) {

@@ -124,6 +124,10 @@ static int gather_facts(struct request *request, const struct bundle *bundle,
 		add_process_cgroup(request, bundle);
 	if (bundle->is_guest)
 		request->host.max_map_count = 0;
+	if (bundle->is_guest || bundle->has_sandboxed_runtime)
+		request->huge.obstacle = HUGE_IN_SANDBOX;
+	else if (bundle->moment == MOMENT_RUNNING || bundle->moment == MOMENT_CATCH_UP)
+		request->huge.obstacle = "they are turned on only as a container starts";
 	add_image(request, bundle);
 	return 0;
 }
@@ -159,6 +163,7 @@ static int add_mount(struct request *request, struct shm_mount *shm, const struc
 	    shm_measure(shm, err) < 0)
 		return -1;
 	request->shm.size = shm->size;
+	request->huge.is_on = shm->has_huge_pages;
 	TEXT_SET(request->shm.grown_for, "%s", shm->grown_for);
 	if (!request->shm.chosen && !shm_size_is_default(shm->size) && !shm->grown_by_shmrun) {
 		request->shm.chosen = true;
@@ -177,7 +182,8 @@ static bool needs_mount(const struct bundle *bundle, const struct request *reque
 		return oci_is_pod_member(bundle->config) && oci_shm_bind_source(bundle->config) &&
 		       known->settings.of[SETTING_APPLY] != APPLY_NONE;
 	return !known->exemption &&
-	       (!request->shm.chosen || is_running(bundle) || oci_shm_bind_source(bundle->config));
+	       (!request->shm.chosen || is_running(bundle) || oci_shm_bind_source(bundle->config) ||
+	        known->inputs.of[HINT_HUGE_PAGES].value == SWITCH_ON);
 }
 
 /* Gathers the facts that need no lock, and tells a worker's parent what a fault would now mean. */
@@ -229,6 +235,14 @@ static int set_size(struct shm_mount *shm, struct decision *decision, struct err
 	return shrinks ? 0 : -1;
 }
 
+static void set_huge_pages(struct shm_mount *shm, struct plan *plan)
+{
+	struct error err;
+
+	if (plan->huge.action == ACTION_SET && shm_use_huge_pages(shm, &err) < 0)
+		plan_forgo_huge_pages(plan, err.message);
+}
+
 int resize_apply(const struct bundle *bundle, const struct user_settings *stated,
                  const struct policy *policy, struct decision *decision, struct error *err)
 {
@@ -255,6 +269,8 @@ int resize_apply(const struct bundle *bundle, const struct user_settings *stated
 	}
 	decision->plan = plan_make(request, policy);
 	decision->planned = true;
+	if (result < 0 && decision->plan.huge.action == ACTION_SET)
+		plan_forgo_huge_pages(&decision->plan, err->message);
 	/* Otherwise the mount was wanted only for the log and the pod's record. */
 	if (result < 0 && decision->plan.shm.action != ACTION_SET && !is_running(bundle))
 		return 0;
@@ -263,6 +279,7 @@ int resize_apply(const struct bundle *bundle, const struct user_settings *stated
 		return -1;
 	}
 	result = set_size(&shm, decision, err);
+	set_huge_pages(&shm, &decision->plan);
 	if (is_pods)
 		pod_visit_end(&visit, decision);
 	return result;

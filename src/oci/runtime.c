@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "engine/pod_defaults.h"
 #include "oci/config.h"
 #include "oci/limits.h"
 #include "oci/resize.h"
@@ -12,6 +13,7 @@
 #include "sys/file.h"
 #include "sys/shm.h"
 #include "util/text.h"
+#include "workload/spec.h"
 
 static void remember(const struct runtime_call *call, const char *config_path,
                      struct decision *decision)
@@ -50,7 +52,7 @@ static bool needs_hook(const struct json *config, const struct decision *decisio
 		return plan->shm.action == ACTION_SET && request->limit_is_unread &&
 		       shm_kernel_is_recent();
 	/* A pod's size can also fall, or be held down by a container that has opted out. */
-	return plan->shm.action == ACTION_SET ||
+	return plan->shm.action == ACTION_SET || plan->huge.action == ACTION_SET ||
 	       (oci_is_pod_member(config) && request->shm.owner == OWNER_ENGINE &&
 	        !request->shm.chosen &&
 	        (plan->applies || request->disabled || !shm_size_is_default(request->shm.size)));
@@ -71,8 +73,11 @@ static int edit_bundle(const struct runtime_setup *setup, const struct policy *p
 	const char *name = call->config ? call->config : "config.json";
 	const char *directory = call->bundle ? call->bundle : ".";
 	cleanup_free char *path = text_new("%s/%s", *name == '/' ? "" : directory, name);
-	cleanup_bundle struct bundle bundle = { .vendor_runtime = setup->vendor_runtime,
-		                                .sets_variables = true };
+	cleanup_bundle struct bundle bundle = {
+		.vendor_runtime = gpus_runtime_is_vendors(setup->runtime),
+		.has_sandboxed_runtime = text_matches(setup->runtime, GUEST_RUNTIMES),
+		.sets_variables = true
+	};
 	cleanup_strv struct strv hook_args = { 0 };
 
 	TEXT_SET(bundle.id, "%s", call->id);

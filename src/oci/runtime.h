@@ -7,7 +7,7 @@
 struct runtime_setup {
 	const struct runtime_call *call;
 	const char *policy;  /* its file, or NULL for the default */
-	bool vendor_runtime; /* the runtime to hand over to is a GPU vendor's */
+	const char *runtime; /* the one to hand over to */
 };
 
 /* Has a worker edit the call's files. Returns -1 only for a fault that must stop the container. */

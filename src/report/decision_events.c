@@ -38,11 +38,11 @@ static bool is_ordinary(const struct json *entry)
 static void warn(const struct node *node, const struct pod_ref *ref, const struct json *entry,
                  enum note_kind kind, const struct json *text)
 {
-	static const char *const reasons[NOTE_SHM] = { [NOTE_OTHER] = "LimitTooLow",
-		                                       [NOTE_BAD_HINT] = "BadHint",
-		                                       [NOTE_CAPPED] = "Capped",
-		                                       [NOTE_TOO_LOW] = "LimitTooLow",
-		                                       [NOTE_LEFTOVERS] = "Leftovers" };
+	static const char *const reasons[NOTE_SHM] = {
+		[NOTE_OTHER] = "LimitTooLow",   [NOTE_BAD_HINT] = "BadHint",
+		[NOTE_CAPPED] = "Capped",       [NOTE_TOO_LOW] = "LimitTooLow",
+		[NOTE_LEFTOVERS] = "Leftovers", [NOTE_HUGE_PAGES] = "NotApplied"
+	};
 	bool is_audit = text_equal(json_text_at(entry, "mode"), "audit");
 
 	/* A container that is no ML job hears only of its own mistakes and troubles. */
@@ -76,7 +76,8 @@ static void post(const struct node *node, const struct pod_ref *ref, const struc
 
 	TEXT_SET(sized.message, "%s", json_text_at(entry, "summary"));
 	if (would || (!is_ordinary(entry) &&
-	              (sets(entry, "shm.action") || (sets(entry, "nofile.action") && !is_own))))
+	              (sets(entry, "shm.action") || sets(entry, "huge_pages.action") ||
+	               (sets(entry, "nofile.action") && !is_own))))
 		node->post(&sized);
 	json_foreach(warning, warnings)
 		warn(node, ref, entry, log_entry_kind(entry, warnings, warning), warning);

@@ -26,7 +26,7 @@ struct decision {
 bool decision_fails_on_error(const struct decision *decision, const struct policy *policy);
 
 struct decision_line {
-	char text[1600];
+	char text[2400];
 };
 
 /* The decision and its warnings. Here and below, fault is NULL if there was none. */

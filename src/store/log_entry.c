@@ -142,6 +142,7 @@ struct plan log_entry_plan(const struct json *entry)
 		             .shm.cap = UNLIMITED };
 
 	read_shm(entry, &plan.shm);
+	plan.huge.action = action_at(entry, "huge_pages.action");
 	json_count(json_path(entry, "shm.need_bytes"), &plan.need.shm);
 	for (enum limit i = 0; i < LIMIT_COUNT; i++) {
 		const struct json *limit = json_get(entry, limit_specs[i].name);

@@ -26,7 +26,7 @@ static const char allowed[] =
 	"openat open openat2 close read pread64 write writev lseek fcntl fcntl64 flock ftruncate "
 	"ftruncate64 getdents64 readlink readlinkat newfstatat fstatat64 statx stat lstat fstat statfs "
 	"statfs64 fstatfs fstatfs64 faccessat access mkdir mkdirat rename renameat renameat2 "
-	"unlinkat fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo "
+	"unlinkat fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo uname "
 	"clock_gettime nanosleep clock_nanosleep poll ppoll restart_syscall rt_sigprocmask rt_sigreturn "
 	"sigreturn sigaltstack exit_group _llseek send sendto socketpair clone wait4 fspick fsconfig prlimit64 capget";
 

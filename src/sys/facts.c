@@ -26,6 +26,7 @@ void facts_add_host(struct request *request, const struct user_settings *stated)
 		host->memory = host_memory();
 		host->shared = stated->host_memory ? 0 : host_shared_memory();
 		host->max_map_count = host_map_count();
+		host->huge_obstacle = host_huge_obstacle();
 		if (!stated->lacks_host_shm)
 			host_shm(&host->shm_size, &host->shm_free);
 	}

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/sysinfo.h>
+#include <sys/utsname.h>
 
 #include "sys/file.h"
 #include "util/size.h"
@@ -43,6 +44,39 @@ uint64_t host_shared_memory(void)
 	struct sysinfo info;
 
 	return sysinfo(&info) < 0 ? 0 : (uint64_t)info.sharedram * info.mem_unit;
+}
+
+static char *read_setting(const char *directory, const char *name)
+{
+	cleanup_free char *path = text_new("%s/%s", directory, name);
+
+	return file_read(path, 4 * KIB, NULL, DROP_ERROR);
+}
+
+const char *host_huge_obstacle_of(const char *release, const char *directory)
+{
+	cleanup_free char *shmem = read_setting(directory, "shmem_enabled");
+	cleanup_free char *defrag = read_setting(directory, "defrag");
+	cleanup_free char *size = read_setting(directory, "hpage_pmd_size");
+
+	if (strverscmp(release, "5.15") < 0)
+		return "before Linux 5.15, they would waste memory past a file's end";
+	if (!shmem || !defrag || !size)
+		return "this kernel has no transparent huge pages";
+	if (strstr(shmem, "[deny]"))
+		return "the host's transparent_hugepage/shmem_enabled is deny";
+	if (strstr(defrag, "[always]"))
+		return "the host's transparent_hugepage/defrag is always, under which they stall a job";
+	return text_equal(text_trim(size), "2097152") ? NULL
+	                                              : "this kernel's huge pages are not 2M";
+}
+
+const char *host_huge_obstacle(void)
+{
+	struct utsname kernel = { 0 };
+
+	uname(&kernel);
+	return host_huge_obstacle_of(kernel.release, HUGE_SETTINGS);
 }
 
 static bool file_matches(const char *path, const char *expression)

@@ -17,6 +17,15 @@ uint64_t host_gpu_count(void);
 
 bool host_has_rdma(void);
 
+#define HUGE_SETTINGS "/sys/kernel/mm/transparent_hugepage"
+
+/* Returns why huge pages would fail or do harm on a tmpfs here, or NULL if the kernel suits them.
+ */
+const char *host_huge_obstacle(void);
+
+/* As that, for a kernel of this release, whose HUGE_SETTINGS are in directory. */
+const char *host_huge_obstacle_of(const char *release, const char *directory);
+
 /* The size of the host's own /dev/shm, and how much of it is free. */
 void host_shm(uint64_t *size, uint64_t *free_bytes);
 

@@ -54,6 +54,7 @@ static void describe(struct libmnt_fs *fs, struct mount_entry *entry)
 	snprintf(entry->root, sizeof(entry->root), "%s", mnt_fs_get_root(fs));
 	TEXT_SET(entry->source, "%s", source ? source : "");
 	entry->size = size_option(fs);
+	entry->has_huge_pages = mnt_fs_get_option(fs, "huge", NULL, NULL) == 0;
 	entry->flags = 0;
 	mnt_optstr_get_flags(mnt_fs_get_vfs_options(fs), &entry->flags,
 	                     mnt_get_builtin_optmap(MNT_LINUX_MAP));

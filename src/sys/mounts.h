@@ -15,6 +15,7 @@ struct mount_entry {
 	char source[64];
 	unsigned long flags; /* for mount(2) */
 	uint64_t size;       /* of a tmpfs: UNLIMITED for size=0; else 0 */
+	bool has_huge_pages;
 };
 
 /* Returns whether this is the entry that is looked for. */

@@ -13,6 +13,7 @@ struct shm_mount {
 	/* Set by shm_measure. */
 	uint64_t size; /* UNLIMITED for size=0 */
 	uint64_t used;
+	bool has_huge_pages;  /* by shmrun */
 	bool grown_by_shmrun; /* the present size is one that shmrun set */
 	char grown_for[64];   /* the container that it was set for, or empty */
 };
@@ -65,3 +66,6 @@ int shm_measure(struct shm_mount *shm, struct error *err);
  * The caller stays in its own namespaces, also for a rootless container.
  */
 int shm_resize(struct shm_mount *shm, uint64_t size, const char *container, struct error *err);
+
+/* Turns huge pages on. A kernel that refuses them would also drop a size in the same call. */
+int shm_use_huge_pages(struct shm_mount *shm, struct error *err);

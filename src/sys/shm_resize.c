@@ -76,6 +76,8 @@ int shm_measure(struct shm_mount *shm, struct error *err)
 	shm->size = filesystem.f_blocks ? filesystem.f_blocks * (uint64_t)filesystem.f_bsize
 	                                : UNLIMITED;
 	shm->used = (filesystem.f_blocks - filesystem.f_bfree) * (uint64_t)filesystem.f_bsize;
+	read_mark(shm->fd, "huge", marked.text, sizeof(marked.text));
+	shm->has_huge_pages = *marked.text;
 	read_mark(shm->fd, "size", marked.text, sizeof(marked.text));
 	shm->grown_by_shmrun = text_equal(marked.text, count_show(shm->size).text) ||
 	                       (fstat(shm->lock_fd, &lock) == 0 &&
@@ -86,23 +88,23 @@ int shm_measure(struct shm_mount *shm, struct error *err)
 }
 
 /* Not mount(MS_REMOUNT): through a read-only bind it would make the whole pod's shm read-only. */
-static int reconfigure(int fd, const char *size, struct error *err)
+static int reconfigure(int fd, const char *key, const char *value, struct error *err)
 {
 	cleanup_close int context =
 		(int)syscall(SYS_fspick, fd, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH);
 	char complaint[200] = "";
 
 	if (context >= 0 &&
-	    syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "size", size, 0) == 0 &&
+	    syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, key, value, 0) == 0 &&
 	    syscall(SYS_fsconfig, context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) == 0)
 		return 0;
 
 	int code = errno;
 
 	if (context >= 0 && read(context, complaint, sizeof(complaint) - 1) > 2)
-		return error_set(err, code, "cannot resize /dev/shm (%s)",
+		return error_set(err, code, "cannot set %s on /dev/shm (%s)", key,
 		                 text_trim(complaint + 2));
-	return error_set(err, code, "cannot resize /dev/shm");
+	return error_set(err, code, "cannot set %s on /dev/shm", key);
 }
 
 /* Before Linux 5.2: only through the engine's own read-write mount, repeating its flags. */
@@ -131,18 +133,37 @@ static bool enter_namespaces(pid_t pid)
 }
 
 /* Joining a namespace cannot be undone, so a child does that. Its exit status is errno's value. */
-static int reconfigure_inside(const struct shm_mount *shm, const char *size, struct error *err)
+static int reconfigure_inside(const struct shm_mount *shm, const char *key, const char *value,
+                              struct error *err)
 {
 	pid_t child = fork();
 	int status = 0;
 
 	if (child == 0)
-		_exit(!enter_namespaces(shm->pid)           ? EPERM
-		      : reconfigure(shm->fd, size, err) < 0 ? err->code
-		                                            : 0);
+		_exit(!enter_namespaces(shm->pid)                 ? EPERM
+		      : reconfigure(shm->fd, key, value, err) < 0 ? err->code
+		                                                  : 0);
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-		return error_set(err, errno, "cannot resize /dev/shm");
-	return status ? error_set(err, WEXITSTATUS(status), "cannot resize /dev/shm") : 0;
+		return error_set(err, errno, "cannot set %s on /dev/shm", key);
+	return status ? error_set(err, WEXITSTATUS(status), "cannot set %s on /dev/shm", key) : 0;
+}
+
+static int set_option(const struct shm_mount *shm, const char *key, const char *value,
+                      struct error *err)
+{
+	if (reconfigure(shm->fd, key, value, err) == 0)
+		return 0;
+	return err->code == EPERM && shm->pid && !process_is_host_root()
+	               ? reconfigure_inside(shm, key, value, err)
+	               : -1;
+}
+
+int shm_use_huge_pages(struct shm_mount *shm, struct error *err)
+{
+	if (set_option(shm, "huge", "within_size", err) < 0)
+		return -1;
+	write_mark(shm->fd, "huge", "on");
+	return 0;
 }
 
 int shm_resize(struct shm_mount *shm, uint64_t size, const char *container, struct error *err)
@@ -150,12 +171,10 @@ int shm_resize(struct shm_mount *shm, uint64_t size, const char *container, stru
 	size = size_round_up(size, (uint64_t)getpagesize());
 
 	struct size_text digits = count_show(size);
-	int result = reconfigure(shm->fd, digits.text, err);
+	int result = set_option(shm, "size", digits.text, err);
 
 	if (result < 0 && err->code == ENOSYS)
 		result = remount(shm, digits.text, err);
-	else if (result < 0 && err->code == EPERM && shm->pid && !process_is_host_root())
-		result = reconfigure_inside(shm, digits.text, err);
 	if (result < 0)
 		return -1;
 	shm->size = size;

@@ -57,6 +57,7 @@ struct usage usage_open(pid_t pid, const char *id)
 	if (usage.has_shm) {
 		usage.of[METER_SHM].limit = shm.size;
 		usage.shm_device = shm.device;
+		usage.shm_has_huge_pages = shm.has_huge_pages;
 		usage.shm_is_hosts = host_shm_is(shm.device);
 		usage.shm_fd =
 			usage.shm_is_hosts ? open("/dev/shm", O_PATH | O_CLOEXEC) : open_shm(pid);

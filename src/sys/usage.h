@@ -27,7 +27,7 @@ struct gauge {
 
 struct usage {
 	struct gauge of[METER_COUNT];
-	bool has_shm, shm_is_hosts;
+	bool has_shm, shm_is_hosts, shm_has_huge_pages;
 	bool is_inside; /* shmrun itself runs in that container */
 	dev_t shm_device;
 	uint64_t shmem, oom_kills; /* as in struct cgroup_memory; known if the memory is */

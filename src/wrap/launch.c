@@ -105,7 +105,7 @@ static void build_argv(const struct command *command, const struct plan *plan,
 {
 	for (size_t i = 0; i <= command->verb_at; i++)
 		strv_add(argv, command->words[i]);
-	run_add_flags(plan, argv);
+	run_add_flags(plan, command->engine->id, argv);
 	if (text_after(argv->items[argv->count - 1], "--ulimit") &&
 	    !strv_value(&command->flags, "ulimit"))
 		repeat_limits(plan, &defaults->podman_ulimits, argv);
@@ -126,8 +126,7 @@ int launch_plan(const struct launch *launch, struct plan *plan, struct strv *arg
 	read_env_files(launch->command, &file_env, &request.notes);
 	request.wrapped = true;
 
-	struct run_context context = { &file_env, &environment, defaults.runtime, read_image_env,
-		                       launch };
+	struct run_context context = { &file_env, &environment, &defaults, read_image_env, launch };
 	bool has_bad_hint = false;
 
 	if (launch->command->kind == COMMAND_BUILD)

@@ -173,6 +173,8 @@ static void read_ipc(const struct strv *flags, struct request *request)
 	}
 	if (ipc)
 		request->host_ipc_obstacle = "the user's --ipc";
+	if (shm_volume_obstacle(ipc))
+		request->huge.volume_obstacle = shm_volume_obstacle(ipc);
 	if (ipc && *ipc)
 		shm_state_set_owner(shm, shm_owner_of_ipc(ipc), "--ipc=%s", ipc);
 }
@@ -230,8 +232,9 @@ static void read_runtime(struct run *run)
 	if (!runtime)
 		runtime = strv_value(&run->command->globals, "runtime");
 	run->spec.assume_cuda_image = runtime && text_matches(runtime, "*nvidia*");
+	defaults_choose_huge_way(run->context->defaults, runtime, &run->request->huge);
 	if (!runtime)
-		runtime = run->context->default_runtime;
+		runtime = run->context->defaults->runtime;
 	run->spec.vendor_runtime = runtime && gpus_runtime_is_vendors(runtime);
 }
 
@@ -290,6 +293,7 @@ void run_read_build(const struct command *command, struct request *request)
 	const char *memory = strv_value(&command->flags, "memory");
 
 	request->ipc = IPC_PRIVATE;
+	request->huge.obstacle = "this is a build";
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		request->limits[i] = (struct limit_state){ .obstacle = "this is a build" };
 	if (memory)
@@ -302,12 +306,29 @@ static struct size_text ulimit_value(uint64_t value)
 	return value == UNLIMITED ? (struct size_text){ "-1" } : count_show(value);
 }
 
-void run_add_flags(const struct plan *plan, struct strv *flags)
+static void add_huge_flag(const struct plan *plan, enum engine_id engine, struct strv *flags)
+{
+	cleanup_free char *options = plan_huge_volume(plan);
+
+	if (plan_huge_variable(plan))
+		strv_take(flags, text_new("--env=%s", plan_huge_variable(plan)));
+	/* Either engine would give the volume the mode of the image's own /dev/shm. */
+	if (options)
+		strv_take(flags,
+		          text_new("--mount=type=volume,dst=/dev/shm,%s,volume-opt=type=tmpfs,"
+		                   "volume-opt=device=tmpfs,\"volume-opt=o=%s\"",
+		                   engine == ENGINE_PODMAN ? "noexec"
+		                                           : "volume-driver=local,volume-nocopy",
+		                   options));
+}
+
+void run_add_flags(const struct plan *plan, enum engine_id engine, struct strv *flags)
 {
 	if (plan->shm.action == ACTION_SET)
 		strv_take(flags, plan->shm.host_ipc ? text_new("--ipc=host")
 		                                    : text_new("--shm-size=%s",
 		                                               count_show(plan->shm.size).text));
+	add_huge_flag(plan, engine, flags);
 	if (plan->joblib.action == ACTION_SET)
 		strv_take(flags, text_new("--env=" JOBLIB_VARIABLE "=%s", plan->joblib.value));
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)

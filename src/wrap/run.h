@@ -2,14 +2,14 @@
 #pragma once
 
 #include "core/plan.h"
-#include "engine/command.h"
+#include "engine/defaults.h"
 #include "engine/ulimit.h"
 
 /* Where the wrapper finds variables that a flag only names. */
 struct run_context {
-	const struct strv *file_env;    /* the lines of every --env-file */
-	const struct strv *environment; /* the wrapper's own */
-	const char *default_runtime;    /* the engine's, or NULL */
+	const struct strv *file_env;     /* the lines of every --env-file */
+	const struct strv *environment;  /* the wrapper's own */
+	const struct defaults *defaults; /* the engine's */
 
 	/* Adds the image's own variables, as far as they are known. It is slow, and may be NULL. */
 	void (*read_image_env)(const void *launch, struct strv *env);
@@ -27,4 +27,4 @@ int run_read(const struct command *command, const struct run_context *context,
 void run_read_build(const struct command *command, struct request *request);
 
 /* Adds the flags that carry out plan. */
-void run_add_flags(const struct plan *plan, struct strv *flags);
+void run_add_flags(const struct plan *plan, enum engine_id engine, struct strv *flags);

@@ -44,6 +44,10 @@ setup_file() {
 	add_case filler "$hint | .process.args[2] = $(jq -Rn --arg fill "$fill" '$fill')"
 	local size='.process.args[2] = "echo $(($(stat -f -c \"%b * %S\" /dev/shm) >> 20))"'
 	add_case sliced "$hint | $size | del(.hooks) | .linux.cgroupsPath = \"/slow.slice/job\""
+	local pages='.process.args[2] = "grep -o \"size=524288k.*\" /proc/mounts | cut -d\" \" -f1"'
+	local huge='.process.env += ["SHMRUN_SHM=512M", "SHMRUN_HUGE_PAGES=on"]'
+	add_case huge "$huge | $pages"
+	add_case huge-runtime "$huge | $pages | del(.hooks)"
 	add_case high "$hint | $usual | del(.hooks) | .process.rlimits[0].hard = 2000000"
 
 	(cd "$ROOT" && find . | cpio --quiet -o -H newc) >"$BATS_FILE_TMPDIR/initrd"
@@ -101,4 +105,15 @@ result() {
 
 @test "a slice's MemoryHigh bounds the size" {
 	equal "$(result high-mark)" 180
+}
+
+@test "a container that asks for huge pages starts sized, whether the kernel allows, denies or lacks them" {
+	for way in hook runtime; do
+		contains "$(result huge-allowed-$way)" huge=within_size
+		for kernel in allowed denied lacking; do
+			contains "$(result huge-$kernel-$way)" size=524288k
+		done
+		lacks "$(result huge-denied-$way) $(result huge-lacking-$way)" huge=
+	done
+	contains "$(result huge-denied-log)" 'shmem_enabled is deny'
 }

@@ -37,6 +37,15 @@ report rdma-runtime 65530 shmrun-runtime rdma
 echo 2000000 >/proc/sys/fs/nr_open
 report higher 3000000 shmrun-runtime high
 
+settings=/sys/kernel/mm/transparent_hugepage
+for kernel in allowed denied lacking; do
+	[ $kernel != denied ] || echo deny >$settings/shmem_enabled
+	[ $kernel != lacking ] || mount -t tmpfs none $settings
+	report huge-$kernel-hook 65530 runc huge
+	report huge-$kernel-runtime 65530 shmrun-runtime huge-runtime
+	echo "huge-$kernel-log: $(tail -n 1 /var/log/shmrun/decisions.jsonl)"
+done
+
 mkdir /sys/fs/cgroup/slow.slice
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 echo 200M >/sys/fs/cgroup/slow.slice/memory.high

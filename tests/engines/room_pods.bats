@@ -88,6 +88,15 @@ decisions() {
 	delete_pods
 }
 
+@test "a pod that asks for huge pages has them for all its containers, and its Event says so" {
+	pod huge "$IDLE" '.metadata.annotations = {"shmrun/huge-pages": "on", "shmrun/shm": "1Gi"} | .spec.containers += [another("side")]'
+	started huge side
+	has_size huge "$GIB"
+	contains "$(findmnt --task "$(pid_of huge side)" -no OPTIONS /dev/shm)" huge=within_size
+	wait_for 60 has_event default huge '^Sized /dev/shm 1G .*, huge pages'
+	delete_pods
+}
+
 @test "no init container or sidecar lifts a job's cap, or overrules its variables" {
 	check_sidecars
 }

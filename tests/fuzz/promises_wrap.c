@@ -8,7 +8,8 @@ static const char *wrap(const struct command *command, const struct request *sta
                         const struct policy *policy, struct strv *flags)
 {
 	const struct strv none = { 0 };
-	const struct run_context context = { &none, .environment = &none };
+	const struct run_context context = { &none, .environment = &none,
+		                             .defaults = &(struct defaults){ 0 } };
 	struct request request = *start;
 	struct error err;
 
@@ -18,7 +19,7 @@ static const char *wrap(const struct command *command, const struct request *sta
 
 	struct plan plan = plan_make(&request, policy);
 
-	run_add_flags(&plan, flags);
+	run_add_flags(&plan, command->engine->id, flags);
 	return check_plan(&plan, &request, policy);
 }
 

@@ -40,7 +40,8 @@ static struct request request_of(const char *services, const char *line)
 	struct request request = usual_request();
 
 	ck_assert_int_eq(service_read(config->first, &call,
-	                              &(struct run_context){ &none, .environment = &none },
+	                              &(struct run_context){ &none, .environment = &none,
+	                                                     .defaults = &(struct defaults){ 0 } },
 	                              &request, DROP_ERROR),
 	                 0);
 	return request;

@@ -57,6 +57,8 @@ static void add_hints(struct hints *hints)
 			                "random");
 		else if (spec->type == TYPE_PROFILE)
 			hints_set(hints, hint, below(PROFILE_COUNT), origin, "random");
+		else if (spec->type == TYPE_SWITCH)
+			hints_set(hints, hint, below(SWITCH_NEVER), origin, "random");
 		else if (spec->type == TYPE_SIZE)
 			hints_set(hints, hint, random_bytes(), origin, "random");
 		else if (spec->type == TYPE_GPUS && one_in(4))
