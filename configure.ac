@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([YAJL], [yajl >= 2])
 PKG_CHECK_MODULES([MOUNT], [mount >= 2.30])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 AC_ARG_ENABLE([nri],
 	[AS_HELP_STRING([--enable-nri], [build shmrun-nri, which needs protobuf-c (default: if found)])])

@@ -96,37 +96,39 @@ $ shmrun --shm 2G docker compose run eval
 shmrun: eval: /dev/shm 2G (asked for by --shm 2G), nofile 1048576
 ```
 
-For *up*, *run*, *create*, *scale* and *watch*, shmrun adds one override file, kept
-in _$XDG_CACHE_HOME/shmrun_ or else in memory, and edits none of yours. A service
-that you name gets the hints, and is sized as *docker run* would size it. Any other
-is sized by what it looks like, and a known one, such as a database, is left alone.
-If you name none, the hints go to the ML jobs. A service's own *shm_size*, *ipc* and
-*ulimits* win.
+For *up*, *run*, *create*, *scale* and *watch*, shmrun gives Compose a private socket
+and then becomes Compose. A relay behind the socket passes everything on to your
+engine, and adds the limits to each container that Compose creates. Your project stays
+as it is, so Compose recreates just what it would without shmrun, and wrapped and plain
+commands keep each other's containers. A container keeps the limits that it was created
+with: for new ones, use *up --force-recreate* _SERVICE_, or *shmrun grow*.
 
-shmrun never causes a running container to be recreated. Its service keeps the
-limits that its label *shmrun.added* records, even if the hints or the policy have
-changed. It gets new ones when Compose would recreate it anyway, and an ML job also
-once it has stopped. Of two commands that one user runs at once, the first chooses the limits.
-If a service's replicas have different limits, no override can keep them all, so
-shmrun refuses the command.
+A service that you name gets the hints, and is sized as *docker run* would size it. Any
+other is sized by what it looks like, its image's variables and entry point included. If
+you name none, the hints go to the ML jobs. A service's own *shm_size*, *ipc* and
+*ulimits* win. A bad hint in a service is ignored, with a warning. On a terminal,
+shmrun's lines follow Compose's list of containers.
 
-Compose's dry run tells what would be recreated. It does not foresee the image of an
-*up --build*, there is none before Compose 2.19, and shmrun skips it in a project with
-a *provider* or *models*, which it would really run or pull. A recreated service then
-keeps its former limits, except under *--force-recreate*.
-
-A plain *docker compose up* after a wrapped one does recreate the sized services,
-without their limits. To make both agree, keep the override in the project:
+A container that a plain command creates is not sized. To size those too, keep the limits
+in the project; adding them recreates the services once:
 
 ```
 shmrun plan --override docker compose up > limits.yaml
 mv limits.yaml compose.override.yaml    # or merge it into yours
 ```
 
-Where *compose config --format json* cannot give the project, the command runs
-unsized, with a warning: for a named pipe, *nerdctl compose*, podman-compose and
-docker-compose 1. If that could replace a sized container, shmrun adds
-*--no-recreate*, or *--no-deps* to a *run*, and refuses a command that takes neither.
+The socket is in a directory that only you can enter, below *$TMPDIR*, _/tmp_ or
+*$XDG_RUNTIME_DIR*, and goes when Compose ends. It is named by a flag, so a project sees
+your own *DOCKER_HOST*. An engine behind TCP or ssh is reached through the program
+*docker*, or *podman* for *podman compose*. Your builder is kept by setting *BUILDX_BUILDER*.
+If _config.json_ has *proxies* for your engine's host, Compose reads a private copy of it;
+if it has default ones as well, *DOCKER_CONFIG* names that copy.
+
+A request with more than 1 MiB of a container's settings, or 256 KiB of headers, passes
+on unsized, with a warning. So does the whole command where there is no room for the
+socket, or Compose cannot use it: for *nerdctl compose*, podman-compose, docker-compose 1,
+a snap, and a script that chooses its own engine. *--dry-run* prints the plans and your own
+command, since the socket exists only while a command runs.
 
 # PLATFORMS
 
@@ -174,8 +176,9 @@ bundle as the hook would, and *--engine* then says whose namespace annotation to
 trust. *--host-memory* _SIZE_ and *--host-gpus* _N_ plan for another, idle machine.
 
 *--json* prints one object. For Compose, it has *argv*, and in *services* one
-such object for each service, whose *kept* is true if the service stays as it was
-created. Later releases may add members.
+such object for each service. Its *kept* is true if the service stays as it was
+created, because neither its settings nor its image have changed since; a build or a pull
+that is yet to come is not foreseen. Later releases may add members.
 
 *inputs*
 	For each hint, *value* and *source*, which is "assumed" if nobody stated it.

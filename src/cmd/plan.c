@@ -1,7 +1,7 @@
 /* shmrun plan: shows what the wrapper, or the hook and the runtime, would do. */
 #include "core/plan.h"
 #include "cmd/verbs.h"
-#include "compose/show.h"
+#include "compose/preview.h"
 #include "engine/identity.h"
 #include "oci/resize.h"
 #include "store/policy_files.h"
@@ -65,39 +65,42 @@ static int plan_bundle(const struct options *options, const struct policy *polic
 	return show(&decision.plan, &(struct strv){ 0 }, options);
 }
 
-static void print_services_json(const struct compose *compose)
+static void print_services_json(const struct preview *preview, const struct strv *argv)
 {
 	cleanup_json struct json *object = json_add(NULL, NULL, JSON_OBJECT);
 	struct json *services = json_add(object, "services", JSON_OBJECT);
 
-	for (size_t i = 0; i < compose->count; i++) {
-		const struct compose_service *service = &compose->services[i];
+	for (size_t i = 0; i < preview->count; i++) {
+		const struct preview_service *service = &preview->services[i];
 
 		if (!service->plan.applies)
 			continue;
 
-		struct json *entry = json_add(services, service->config->key, JSON_OBJECT);
+		struct json *entry = json_add(services, service->name, JSON_OBJECT);
 
 		plan_add_json(&service->plan, entry);
 		json_add_bool(entry, "kept", service->kept);
 	}
-	json_add_strings(object, "argv", &compose->argv);
+	json_add_strings(object, "argv", argv);
 	json_print(stdout, object, JSON_INDENTED);
 }
 
-static void print_services(const struct compose *compose, const struct options *options)
+static void print_services(const struct preview *preview, const struct strv *argv,
+                           const struct options *options)
 {
 	size_t shown = 0;
 
-	for (size_t i = 0; i < compose->count; i++) {
-		if (!compose->services[i].plan.applies)
+	for (size_t i = 0; i < preview->count; i++) {
+		const struct preview_service *service = &preview->services[i];
+
+		if (!service->plan.applies)
 			continue;
-		printf("%sservice %s\n\n", shown++ ? "\n" : "", compose->services[i].config->key);
-		show(&compose->services[i].plan, &(struct strv){ 0 }, options);
+		printf("%sservice %s%s\n\n", shown++ ? "\n" : "", service->name,
+		       service->kept ? " (left as created; up --force-recreate applies this)" : "");
+		show(&service->plan, &(struct strv){ 0 }, options);
 	}
-	compose_print_kept(stdout, "\n", compose);
 	if (shown)
-		print_command(&compose->argv);
+		print_command(argv);
 	else
 		puts("no service has GPUs, hints or another sign of an ML job");
 }
@@ -106,17 +109,22 @@ static int plan_compose(const struct launch *launch, const struct options *optio
                         struct error *err)
 {
 	cleanup_compose struct compose compose = { 0 };
+	cleanup_preview struct preview preview = { 0 };
+	cleanup_strv struct strv argv = { 0 };
 
-	if (compose_plan(&compose, launch, err) < 0)
+	if (compose_begin(&compose, launch, err) < 0 || preview_make(&preview, &compose, err) < 0)
 		return -1;
-	if (*compose.obstacle)
-		return error_set(err, 0, "%s", compose.obstacle);
+	if (compose_wastes_hints(&compose))
+		return error_set(err, 0,
+		                 "no service shows a sign of an ML job; "
+		                 "name the one that the hints are for, as in: compose up SERVICE");
+	strv_add_all(&argv, options->args);
 	if (options->override)
-		compose_print_override(stdout, stderr, &compose);
+		preview_print_override(&preview, stdout, stderr);
 	else if (options->json)
-		print_services_json(&compose);
+		print_services_json(&preview, &argv);
 	else
-		print_services(&compose, options);
+		print_services(&preview, &argv, options);
 	return 0;
 }
 
@@ -133,7 +141,7 @@ static int plan_command(const struct options *options, const struct policy *poli
 	cleanup_strv struct strv argv = { 0 };
 	struct plan plan;
 
-	if (compose_starts_containers(&command))
+	if (compose_creates_containers(&command))
 		return plan_compose(&launch, options, err);
 	if (options->override)
 		return error_set(err, 0, OVERRIDE_USAGE);

@@ -1,10 +1,11 @@
-/* shmrun ENGINE ARGS...: adds the planned flags, then becomes the engine. */
+/* shmrun ENGINE ARGS...: adds the planned flags, or Compose's relay; then becomes the engine. */
 #include <errno.h>
 #include <string.h>
 
 #include "cmd/verbs.h"
-#include "compose/call.h"
-#include "compose/show.h"
+#include "compose/preview.h"
+#include "compose/redirect.h"
+#include "compose/relay.h"
 #include "core/plan.h"
 #include "engine/identity.h"
 #include "monitor/watch.h"
@@ -20,16 +21,19 @@ static void tune_host(struct plan *plan, const struct options *options)
 		limits_raise_map_count(plan, &plan->warnings);
 }
 
-static void print_plan(const struct plan *plan, const char *subject, const char *remark,
+static void print_plan(const struct plan *plan, const char *subject, FILE *out,
                        const struct options *options)
 {
 	if (options->quiet)
 		return;
-	fprintf(stderr, "shmrun: %s%s%s\n", subject, plan_summarize(plan).text, remark);
-	if (options->verbose)
-		plan_print_table(plan, stderr);
+	/* Of a project's many services, those that are left alone get no line. */
+	if (plan->applies || !*subject) {
+		fprintf(out, "shmrun: %s%s\n", subject, plan_summarize(plan).text);
+		if (options->verbose)
+			plan_print_table(plan, out);
+	}
 	for (size_t i = 0; i < plan->warnings.count; i++)
-		fprintf(stderr, "shmrun: warning: %s%s\n", subject, plan->warnings.text[i]);
+		fprintf(out, "shmrun: warning: %s%s\n", subject, plan->warnings.text[i]);
 }
 
 static int hand_over(const char *program, char **words, const struct options *options)
@@ -58,38 +62,80 @@ static int wrap_run(const struct launch *launch, const struct options *options, 
 		return error_set(err, 0,
 		                 "--watch reads /proc, so it needs an engine on this machine");
 	tune_host(&plan, options);
-	print_plan(&plan, "", "", options);
+	print_plan(&plan, "", stderr, options);
 	if (options->watch && !options->dry_run)
 		return watch_launch(launch, &argv, &plan, err);
 	return hand_over(launch->program, argv.items, options);
 }
 
-static int wrap_compose(const struct launch *launch, const struct options *options,
+static void report_service(struct plan *plan, const char *service, FILE *out, const void *options)
+{
+	char subject[80];
+
+	TEXT_SET(subject, "%.70s: ", service);
+	tune_host(plan, options);
+	print_plan(plan, subject, out, options);
+}
+
+static int report_preview(struct compose *compose, const struct options *options, struct error *err)
+{
+	cleanup_preview struct preview preview = { 0 };
+
+	if (preview_make(&preview, compose, err) < 0)
+		return -1;
+	for (size_t i = 0; i < preview.count; i++)
+		if (!preview.services[i].kept)
+			report_service(&preview.services[i].plan, preview.services[i].name, stderr,
+			               options);
+	return 0;
+}
+
+/* Returns -1 if the command cannot be sent through a relay. */
+static int run_relayed(struct compose *compose, const struct options *options, struct error *err)
+{
+	const struct relay_reporter reporter = { report_service, options, options->quiet };
+	cleanup_redirect struct redirect redirect = { 0 };
+	struct compose_relay relay;
+
+	if (compose_relay_start(&relay, compose, &reporter, err) < 0)
+		return -1;
+	if (redirect_make(&redirect, compose, relay.socket, err) < 0) {
+		compose_relay_cancel(&relay);
+		return -1;
+	}
+	strv_foreach(variable, &redirect.variables)
+		putenv(must(strdup(variable)));
+	return hand_over(compose->launch.program, redirect.argv.items, options);
+}
+
+static int wrap_compose(const struct launch *typed, const struct options *options,
                         struct error *err)
 {
+	cleanup_strv struct strv words = { 0 };
+
+	redirect_unwrap(typed->program, typed->command->words, &words);
+
+	cleanup_free char *program =
+		words.count ? executable_find(words.items[0], SEARCH_PATH) : NULL;
+	cleanup_command struct command command =
+		program ? identity_parse_command(program, words.items) : (struct command){ 0 };
 	cleanup_compose struct compose compose = { 0 };
+	struct launch launch = *typed;
 
-	if (compose_plan(&compose, launch, err) < 0)
-		return -1;
-	for (size_t i = 0; i < compose.count; i++) {
-		struct compose_service *service = &compose.services[i];
-		bool lasting = !compose.one_off && json_first(service->planned);
-		char subject[80];
-
-		if (service->kept || !service->plan.applies)
-			continue;
-		TEXT_SET(subject, "%.70s: ", service->config->key);
-		tune_host(&service->plan, options);
-		print_plan(&service->plan, subject,
-		           lasting ? "; a plain up would undo this (see plan --override)" : "",
-		           options);
+	if (compose_creates_containers(&command)) {
+		launch.command = &command;
+		launch.program = program;
 	}
-	if (!options->quiet)
-		compose_print_kept(stderr, "shmrun: ", &compose);
-	/* A flag that changes what the command does is worth a line even then. */
-	if (!options->quiet || compose.sparing)
-		compose_print_unsized(stderr, &compose);
-	return hand_over(launch->program, compose.argv.items, options);
+
+	int status = compose_begin(&compose, &launch, err);
+
+	if (status == 0)
+		status = (options->dry_run ? report_preview : run_relayed)(&compose, options, err);
+	if (status > 0)
+		return status;
+	if (status < 0 && !options->quiet)
+		fprintf(stderr, "shmrun: warning: nothing sized: %s\n", err->message);
+	return hand_over(typed->program, typed->command->words, options);
 }
 
 typedef int wrapping(const struct launch *launch, const struct options *options, struct error *err);
@@ -101,7 +147,7 @@ static wrapping *choose_wrapping(const struct command *command, const struct opt
 		return NULL;
 	if (launch_is_sized(command, &options->stated))
 		return wrap_run;
-	return compose_starts_containers(command) ? wrap_compose : NULL;
+	return compose_creates_containers(command) ? wrap_compose : NULL;
 }
 
 /* Whether the command runs a job that hints cannot reach. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/text.h"
+#include "wrap/run.h"
 
 static const struct {
 	const char *path, *flag;
@@ -18,6 +19,8 @@ static const struct {
 	{ "devices", "device" },
 	{ "environment", "env" },
 	{ "annotations", "annotation" },
+	{ "sysctls", "sysctl" },
+	{ "userns_mode", "userns" },
 };
 
 static const char *scalar(const struct json *node)
@@ -36,9 +39,9 @@ static void add_gpu_request(const struct json *request, struct strv *flags)
 	const char *count = scalar(json_get(request, "count"));
 	const struct json *ids = json_get(request, "device_ids");
 
-	/* With neither a count nor ids, Compose asks for all. */
+	/* Compose prints "all" as -1, and asks for all if there is neither a count nor ids. */
 	if (!json_first(ids))
-		add_flag(flags, "gpus", count ? count : "all");
+		add_flag(flags, "gpus", count && !text_equal(count, "-1") ? count : "all");
 	json_foreach(id, ids) {
 		bool cdi = scalar(id) && strchr(scalar(id), '=');
 
@@ -94,25 +97,43 @@ static void list_flags(const struct json *service, struct strv *flags)
 	add_mounts_and_limits(service, flags);
 }
 
-int service_read(const struct json *service, const struct compose_call *call,
-                 const struct run_context *context, struct request *request, struct error *err)
+/* An entry point of the service's own also discards the image's command. */
+static void add_args(const struct json *service, const struct json *image,
+                     const struct command *run, struct strv *words)
+{
+	const struct json *entrypoint = json_get(service, "entrypoint");
+	const struct json *command = json_get(service, "command");
+	bool replaced = run && strv_value(&run->flags, "entrypoint");
+
+	if (!replaced)
+		json_collect(json_is(entrypoint, JSON_ARRAY) ? entrypoint
+		                                             : json_get(image, "Entrypoint"),
+		             words);
+	if (run && run->words[run->image_at + 1])
+		strv_add_all(words, run->words + run->image_at + 1);
+	else if (json_first(command) || json_first(entrypoint) || replaced)
+		json_collect(command, words);
+	else
+		json_collect(json_get(image, "Cmd"), words);
+}
+
+int service_read(const struct json *service, const struct json *image,
+                 const struct compose_call *call, const char *default_runtime,
+                 struct request *request, struct error *err)
 {
 	cleanup_command struct command run = { .engine = &engines[ENGINE_DOCKER] };
-	cleanup_strv struct strv words = { 0 };
-	const char *image = scalar(json_get(service, "image"));
-	const struct command *compose = &call->command;
-	bool chosen = compose_call_runs(call, service->key);
+	cleanup_strv struct strv words = { 0 }, image_env = { 0 };
+	const struct command *one_off =
+		compose_call_runs(call, service->key) ? &call->command : NULL;
 
 	list_flags(service, &run.flags);
-	if (chosen)
-		strv_add_all(&run.flags, compose->flags.items);
-	strv_add(&words, image ? image : "");
-	if (!strv_value(&run.flags, "entrypoint"))
-		json_collect(json_get(service, "entrypoint"), &words);
-	if (chosen && compose->words[compose->image_at + 1])
-		strv_add_all(&words, compose->words + compose->image_at + 1);
-	else
-		json_collect(json_get(service, "command"), &words);
+	if (one_off)
+		strv_add_all(&run.flags, one_off->flags.items);
+	strv_add(&words, json_text_at(service, "image"));
+	add_args(service, image, one_off, &words);
 	run.words = words.items;
-	return run_read(&run, context, request, err);
+	json_collect(json_get(image, "Env"), &image_env);
+	return run_read(&run,
+	                &(struct run_context){ &image_env, &(struct strv){ 0 }, default_runtime },
+	                request, err);
 }

@@ -169,7 +169,7 @@ added() {
 	contains "$output" "shmrun's own is --shm"
 }
 
-@test "a Compose that cannot print its config, as nerdctl's, runs unsized with a warning" {
+@test "nerdctl's Compose, which uses no socket, runs unsized with a warning" {
 	run -0 --separate-stderr wrap nerdctl compose up
 	equal "${lines[*]}" 'nerdctl compose up'
 	contains "$stderr" 'nothing sized'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Real Docker Compose projects.
+# What real Compose projects get, and what plan shows of them.
+# shellcheck disable=SC2154 # run sets stderr
 
 load ../lib/compose
 
@@ -18,146 +19,170 @@ setup() {
 		  <<: *base
 		  command: sh -c "sleep 999; torchrun --nproc-per-node 2 train.py"
 		  mem_limit: 1g
-		database:
-		  <<: *base
-		  image: localhost/postgres
-		  command: sleep 999
 		own:
 		  <<: *base
 		  command: sleep 999
 		  environment: [SHMRUN_WORKERS=4]
 		  shm_size: 70m
 		  ulimits: {nofile: 512}
-		rare:
-		  <<: *base
-		  profiles: [rare]
-		  environment: {SHMRUN_SHM: 3G}
+		spared: {<<: *base, command: sleep 999, environment: [SHMRUN_DISABLE=1]}
+		eval: {<<: *base, profiles: [later], depends_on: [train]}
 	EOF
 }
 
 teardown() {
-	docker compose down --remove-orphans
+	remove_containers
 }
 
-@test "up sizes the trainer, and leaves the database, a service's own settings and the files" {
-	before=$(find . -type f -exec sha256sum {} +)
-	shmrun docker compose up -d
+@test "up sizes the trainer, leaves a service's own settings and the files, and a plain up keeps it all" {
+	files=$(find . ~ -type f -exec sha256sum {} +)
+	run -0 --separate-stderr shmrun docker compose up -d
+	contains "$stderr" 'shmrun: train: /dev/shm 921.6M'
 	equal "$(sizes train)" "$(cap_under "$GIB") $HARD_NOFILE"
-	equal "$(sizes database)" "$((64 * MIB)) 1024"
 	equal "$(sizes own)" "$((70 * MIB)) 512"
-	equal "$(find . -type f -exec sha256sum {} +)" "$before"
+	equal "$(sizes spared)" "$((64 * MIB)) 1024"
+	equal "$(find . ~ -type f -exec sha256sum {} +)" "$files"
+	before=$(running)
+	docker compose up -d
+	equal "$(running)" "$before"
+	wait_for 30 no_relay_is_left
 }
 
-@test "the user's override file still counts, from a directory below too" {
-	echo 'services: {database: {environment: {SHMRUN_SHM: 2G, MARK: kept}}}' >compose.override.yaml
-	cd below
-	run -0 shmrun -q docker compose run --rm -T database sh -c "$SHM_BYTES; echo \$MARK"
-	contains "${lines[*]}" "$((2 * GIB)) kept"
+@test "the hints go to the service that is named, and else to the ML jobs; unused, they bring a warning" {
+	run -0 --separate-stderr shmrun --shm 2G docker compose run --rm -T eval sh -c "$SHM_BYTES"
+	equal "$output" $((2 * GIB))
+	equal "$(shm_of train)" "$(cap_under "$GIB")"
+	before=$(running)
+	run -0 shmrun --shm 100M docker compose up -d train
+	contains "$output" 'the hints had no effect'
+	equal "$(running)" "$before"
+	echo '  web: {<<: *base, command: sleep 999}' >>compose.yaml
+	run -0 shmrun --shm 100M docker compose up -d --force-recreate
+	lacks "$output" 'the hints had no effect'
+	equal "$(shm_of train)" $((100 * MIB))
+	(($(shm_of web) != 100 * MIB))
 }
 
-@test "run counts its own flags, and reaches a service whose profile is off" {
-	run -0 shmrun -q docker compose -f compose.yaml run --rm -T rare sh -c "$SHM_BYTES"
-	equal "${lines[-1]}" $((3 * GIB))
-	run -0 shmrun -q docker compose run --rm -T -e SHMRUN_SHM=1G database sh -c "$SHM_BYTES"
-	equal "${lines[-1]}" "$GIB"
+@test "an image's own variables and entry point count, in plan too" {
+	busybox_tarball | docker import -c 'ENV SHMRUN_SHM=3G' - localhost/hinted
+	busybox_tarball | docker import -c 'ENTRYPOINT ["sh", "-c", "sleep 999; torchrun --nproc-per-node 3 x.py"]' - localhost/entered
+	new_project images <<-'EOF'
+		hinted: {<<: *base, image: localhost/hinted, command: sleep 999}
+		overruled: {<<: *base, image: localhost/hinted, command: sleep 999, environment: [SHMRUN_SHM=2G]}
+		entered: {<<: *base, image: localhost/entered, mem_limit: 1g}
+	EOF
+	run -0 shmrun plan --json docker compose up
+	holds "$output" ".services | .hinted.shm.size_bytes == 3 * $GIB and .entered.inputs.ranks.value == 3"
+	shmrun docker compose up -d
+	equal "$(shm_of hinted) $(shm_of overruled)" "$((3 * GIB)) $((2 * GIB))"
+	equal "$(sizes entered)" "$(cap_under "$GIB") $HARD_NOFILE"
 }
 
-@test "GPU reservations are counted, and options reach only the services that are sized" {
+@test "docker-compose works as a name, as a link, and as a script that runs docker compose" {
+	job=(run --rm -T --no-deps -e SHMRUN_SHM=2G eval sh -c "$SHM_BYTES")
+	mkdir link script
+	ln -s "$BUILD/shmrun" link/docker-compose
+	printf '#!/bin/sh\n# For old habits.\nexec docker compose "$@"\n' >script/docker-compose
+	chmod +x script/docker-compose
+	for version in compose2 tools; do
+		use_compose $version
+		equal "$(shmrun docker-compose "${job[@]}")" $((2 * GIB))
+	done
+	equal "$(PATH=$PWD/link:$PATH docker-compose "${job[@]}")" $((2 * GIB))
+	equal "$(PATH=$PWD/script:$PATH shmrun docker-compose "${job[@]}")" $((2 * GIB))
+}
+
+@test "plan counts GPU reservations, reads a project on stdin, and writes nothing" {
 	cat >gpus.yaml <<-EOF
 		services:
 		  counted: {image: x, deploy: {resources: {reservations: {devices: [{count: 2, capabilities: [gpu]}]}}}}
-		  named: {image: x, deploy: {resources: {reservations: {devices: [{device_ids: ["0", "2", "3"], capabilities: [gpu]}]}}}}
 		  every: {image: x, deploy: {resources: {reservations: {devices: [{count: all, capabilities: [gpu]}]}}}}
-		  nodes: {image: x, devices: ["/dev/nvidia0:/dev/nvidia0"], ipc: host}
-		  web: {image: x}
 	EOF
-	run -0 shmrun plan --json --workers 3 --host-gpus 8 docker compose -f gpus.yaml create
-	equal "$(jq -cS '.services | map_values(.inputs.gpus.value)' <<<"$output")" \
-		'{"counted":2,"every":8,"named":3,"nodes":1,"web":0}'
-	holds "$output" '.services.web.shm_only'
-	holds "$output" '.services.nodes.shm.action == "skip" and .services.named.inputs.workers.value == 3'
-}
-
-@test "a framework's image is evidence" {
-	docker tag "$IMAGE" localhost/pytorch:2.2.0
-	echo '  notebook: {<<: *base, image: "localhost/pytorch:2.2.0", command: sleep 999, mem_limit: 2g}' >>compose.yaml
-	shmrun docker compose up -d
-	equal "$(sizes notebook)" "$(cap_under $((2 * GIB))) $HARD_NOFILE"
-}
-
-@test "a project or its variables in a pipe are read once, and the project keeps its directory" {
-	mkdir data
-	touch data/mark
-	# shellcheck disable=SC2016 # Compose expands it
-	echo '  piped: {<<: *base, command: sleep 999, volumes: ["./data:/data"], environment: ["SHMRUN_SHM=${SIZE-1G}"]}' >>compose.yaml
+	files=$(find "$TMPDIR"/{,bats-run-*/test/*/project} ~ -maxdepth 2 ! -path '*/bats-run-*/bats.*' | sort)
 	for version in compose2 tools; do
 		use_compose $version
-		shmrun docker compose -f - up -d piped < <(cat compose.yaml)
-		equal "$(sizes piped)" "$GIB $HARD_NOFILE"
-		docker compose exec -T piped ls /data/mark
-		shmrun docker compose --env-file <(echo SIZE=2G) up -d piped
-		equal "$(sizes piped)" "$((2 * GIB)) $HARD_NOFILE"
-		shmrun docker compose --project-directory . -f <(cat compose.yaml) up -d piped
-		equal "$(sizes piped)" "$GIB $HARD_NOFILE"
-		remove_containers
+		output=$(shmrun plan --json --workers 3 --host-gpus 8 docker compose -f - create < <(cat gpus.yaml))
+		equal "$(jq -cS '.services | map_values(.inputs.gpus.value)' <<<"$output")" '{"counted":2,"every":8}'
+		holds "$output" '.services.every.inputs | .gpus.source == "--gpus all" and .workers.value == 3'
+		holds "$output" '.argv == ["docker", "compose", "-f", "-", "create"]'
 	done
+	equal "$(find "$TMPDIR"/{,bats-run-*/test/*/project} ~ -maxdepth 2 ! -path '*/bats-run-*/bats.*' | sort)" "$files"
 }
 
-@test "flags that no table lists, and forced colour, change nothing" {
-	for flags in '--insecure-registry localhost:1' "--workdir $PWD" '--ansi always' --no-ansi ''; do
+# kept ARGUMENT...: prints the services that this Compose command would leave as they were created.
+kept() {
+	shmrun plan --json docker compose "$@" | jq -r '.services | with_entries(select(.value.kept)) | keys | join(" ")'
+}
+
+@test "plan says which services stay as they were created" {
+	echo 'TEXT=costs$$5' >variables
+	echo '  side: {<<: *base, command: sleep 999, network_mode: "service:train", env_file: variables, environment: [SHMRUN_SHM=1G]}' >>compose.yaml
+	for version in compose2 tools; do
+		use_compose $version
 		remove_containers
-		docker compose up -d train
-		echo "services: {train: {environment: [EDIT=$RANDOM]}}" >compose.override.yaml
-		[[ $flags != --workdir* ]] || cd /
-		[[ $flags ]] || export COMPOSE_ANSI=always
-		# shellcheck disable=SC2086
-		shmrun docker compose $flags up -d train
-		cd "$BATS_TEST_TMPDIR/project"
-		equal "$flags: $(sizes train)" "$flags: $(cap_under "$GIB") $HARD_NOFILE"
+		equal "$(kept up)" ''
+		shmrun docker compose up -d
+		equal "$(kept up)" 'own side train'
+		equal "$(kept up --force-recreate side)" train
+		sed -i 's/WORKERS=/&1/' compose.yaml
+		equal "$(kept up)" 'side train'
 	done
+	run -0 shmrun plan docker compose up
+	contains "$output" 'service train (left as created'
+	run -0 --separate-stderr shmrun --dry-run docker compose up -d
+	equal "$output" 'docker compose up -d'
+	contains "$stderr" 'shmrun: own: '
+	lacks "$stderr" 'shmrun: train: '
 }
 
-@test "a command that sizes nothing says so in one line" {
-	echo 'services: {db: {image: postgres}, cache: {image: redis}}' >services.yaml
-	run -0 --separate-stderr shmrun --dry-run docker compose -f services.yaml up -d
-	equal "$output" 'docker compose -f services.yaml up -d'
-	# shellcheck disable=SC2154 # run sets it
-	equal "${#stderr_lines[@]}" 1
-	contains "${stderr_lines[0]}" 'shmrun: nothing sized: '
+@test "with the file that plan --override prints, a plain up sizes too" {
+	shmrun docker compose up -d train
+	shmrun --shm 100M plan --override docker compose up >limits.yaml 2>warnings
+	contains "$(cat warnings)" 'the next up recreates train'
+	mv limits.yaml compose.override.yaml
+	docker compose up -d
+	equal "$(sizes train)" "$((100 * MIB)) $HARD_NOFILE"
+	equal "$(sizes own)" "$((70 * MIB)) 512"
 }
 
-# add_helper PATH: a program that Compose runs, which notes each call in the file calls.
-add_helper() {
-	cat >"$1" <<-EOF
+@test "what 0.2.0 sized stays under --no-recreate, and is recreated once by the next up" {
+	echo 'services: {train: {shm_size: "104857600", labels: {shmrun.added: shm_size=104857600}}}' >former.yaml
+	docker compose -f compose.yaml -f former.yaml up -d train
+	before=$(running)
+	shmrun docker compose up -d --no-recreate train
+	shmrun docker compose run --rm -T --no-deps eval true
+	equal "$(running)" "$before"
+	shmrun docker compose up -d train
+	equal "$(shm_of train)" "$(cap_under "$GIB")"
+	before=$(running)
+	docker compose up -d train
+	equal "$(running)" "$before"
+}
+
+@test "a provider is run once, and can reach the engine" {
+	cat >~/.docker/cli-plugins/provide <<-EOF
 		#!/bin/sh
-		echo "\$*" >>$PWD/calls
 		case "\$*" in
 		docker-cli-plugin-metadata) echo '{"SchemaVersion": "0.1.0", "Vendor": "test", "Version": "v1.0.0"}' ;;
-		*status*) echo '{"running": true, "endpoint": "http://localhost/"}' ;;
-		*" ls"* | ls*) echo '[]' ;;
+		*" up "*) docker images --format '{{.Repository}}:{{.Tag}}' $IMAGE >>$PWD/calls ;;
 		esac
 	EOF
-	chmod +x "$1"
+	chmod +x ~/.docker/cli-plugins/provide
+	echo 'services: {cloud: {provider: {type: provide}}, train: {depends_on: [cloud]}}' >compose.override.yaml
+	shmrun plan docker compose up -d train
+	shmrun docker compose up -d train
+	rm ~/.docker/cli-plugins/provide
+	equal "$(cat calls)" "$IMAGE"
+	equal "$(shm_of train)" "$(cap_under "$GIB")"
 }
 
-@test "a plan runs no provider and pulls no model, and up does each once" {
-	add_helper ~/.docker/cli-plugins/provide
-	add_helper ~/.docker/cli-plugins/docker-model
-	echo 'services: {cloud: {provider: {type: provide}}, train: {depends_on: [cloud]}}' >provider.yaml
-	echo '{services: {train: {models: [small]}}, models: {small: {model: local/small}}}' >models.yaml
-	for case in 'provider.yaml| up ' 'models.yaml|pull '; do
-		command=(docker compose -f compose.yaml -f "${case%|*}" up -d train)
-		remove_containers
-		shmrun "${command[@]}"
-		before=$(running)
-		: >calls
-		shmrun plan "${command[@]}"
-		equal "$(grep -c "${case#*|}" calls)" 0
-		shmrun --shm 100M "${command[@]}"
-		equal "$(grep -c "${case#*|}" calls)" 1
-		equal "$(running)" "$before"
-		shmrun --shm 100M "${command[@]}" --force-recreate
-		equal "$(sizes train)" "$((100 * MIB)) $HARD_NOFILE"
-	done
-	rm ~/.docker/cli-plugins/{provide,docker-model}
+@test "beside shmrun's runtime, wrapped and plain commands keep each other's containers" {
+	shmrun install docker
+	reload_docker shmrun
+	shmrun docker compose up -d train
+	before=$(running)
+	docker compose up -d train
+	shmrun docker compose up -d train
+	equal "$(running)" "$before"
+	equal "$(sizes train)" "$(cap_under "$GIB") $HARD_NOFILE"
 }

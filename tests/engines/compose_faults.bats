@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Wrapped Compose commands that meet a fault, each other, or an earlier release's containers.
+# Wrapped Compose commands that meet a fault, a limit or a great deal of data.
 
 load ../lib/compose
 
@@ -13,179 +13,95 @@ teardown_file() {
 
 setup() {
 	use_compose tools
-	export XDG_CACHE_HOME=$BATS_TEST_TMPDIR/cache
-	mkdir "$XDG_CACHE_HOME"
 	new_project work <<-'EOF'
 		train: {<<: *base, command: sleep 999, environment: [SHMRUN_SHM=1G]}
-		eval: {<<: *base, command: sleep 999, depends_on: [train], profiles: [later]}
-		database: {<<: *base, command: sleep 999, environment: [SHMRUN_DISABLE=1, EDITS=0]}
 	EOF
 }
 
 teardown() {
-	! mountpoint -q "$XDG_CACHE_HOME" || umount "$XDG_CACHE_HOME"
 	remove_containers
 }
 
-# Leaves the cache empty, and with no room.
-fill_cache() {
-	mount -t tmpfs -o size=4k full "$XDG_CACHE_HOME"
-	head -c 4096 /dev/zero >"$XDG_CACHE_HOME/filler"
+@test "with nowhere for its socket, the command runs unsized and says so" {
+	run -0 unshare --mount sh -c 'mount -t tmpfs -o ro none /tmp && TMPDIR=/tmp exec shmrun docker compose up -d'
+	contains "$output" 'shmrun: warning: nothing sized: cannot make a socket in /tmp: Read-only file system'
+	equal "$(shm_of train)" $((64 * MIB))
 }
 
-# Starts the project with the very file, and the kind of name, that the release 31aa22c gave it.
-up_as_released() {
-	local file=$XDG_CACHE_HOME/shmrun/compose-0123456789abcdef.json
-	mkdir -p "${file%/*}"
-	jq -n --argjson most "$HARD_NOFILE" \
-		'{services: {train: {shm_size: "1073741824", ulimits: {nofile: {soft: $most, hard: $most}}}}}' >"$file"
-	docker compose -f "$PWD/compose.yaml" -f "$file" up -d
-}
-
-@test "with a cache that is full, read-only or nowhere, services are sized and kept as ever" {
-	for fault in full read-only nowhere; do
-		wrapper=(shmrun)
-		case $fault in
-		full) fill_cache ;;
-		read-only) mount -o remount,ro "$XDG_CACHE_HOME" ;;
-		nowhere) wrapper=(env -u HOME -u XDG_CACHE_HOME "DOCKER_CONFIG=$HOME/.docker" shmrun) ;;
-		esac
-		remove_containers
-		"${wrapper[@]}" docker compose up -d
-		equal "$(sizes train)" "$GIB $HARD_NOFILE"
-		before=$(running)
-		"${wrapper[@]}" --shm 2G docker compose up -d
-		"${wrapper[@]}" --shm 2G docker compose run --rm -T eval true
-		"${wrapper[@]}" --shm 2G docker compose -f - up -d <compose.yaml
-		equal "$(running)" "$before"
+@test "a Compose that takes no socket, or a script that chooses its own engine, runs unsized and says so" {
+	compose=$(command -v docker-compose)
+	for line in '[ "$1" != --host ] || exit 2' 'export DOCKER_HOST=unix:///run/docker.sock'; do
+		printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$line" "$compose" >below/docker-compose
+		chmod +x below/docker-compose
+		PATH=$PWD/below:$PATH run -0 shmrun docker-compose up -d --force-recreate
+		contains "$output" 'shmrun: warning: nothing sized: '
+		equal "$(shm_of train)" $((64 * MIB))
+		no_relay_is_left
 	done
 }
 
-@test "where no override can be added, a flag spares what was sized, and only that" {
-	mkfifo pipe
-	# through_pipe ARGUMENT...
-	through_pipe() {
-		cat compose.yaml >pipe 3>&- &
-		shmrun docker compose -f pipe "$@"
-	}
-	docker compose up -d
-	run -0 through_pipe up -d
-	contains "$output" 'nothing sized: pipe can be read only once'
-	lacks "$output" --no-recreate
-
-	shmrun docker compose up -d --force-recreate
-	before=$(running)
-	run -0 through_pipe up -d
-	contains "$output" 'added --no-recreate'
-	run -0 shmrun --dry-run docker compose -f pipe run eval
-	contains "$output" 'docker compose -f pipe run --no-deps eval'
-	run -125 shmrun docker compose -f pipe scale train=2
-	contains "$output" SHMRUN_DISABLE=1
-	equal "$(running)" "$before"
-	lacks "$(shmrun --dry-run docker compose -p other -f pipe up)" --no-recreate
+@test "with no engine, the error and the exit status are Compose's own" {
+	export DOCKER_HOST=unix://$PWD/nothing
+	run ! docker compose up -d
+	said=$output expected=$status
+	run "-$expected" shmrun -q docker compose up -d
+	equal "$output" "$said"
+	unset DOCKER_HOST
 }
 
-@test "what 31aa22c created stays: with its file, with that lost, and with no room for a new one" {
-	for version in compose2 tools; do
-		use_compose $version
-		remove_containers
-		up_as_released
-		trainer=$(running | grep train)
-		shmrun --shm 2G docker compose up -d
-		rm -r "$XDG_CACHE_HOME/shmrun"
-		sed -i 's/EDITS=/&1/' compose.yaml
-		shmrun --shm 2G docker compose up -d --scale train=2
-		contains "$(docker compose exec -T database env)" "$(grep -o 'EDITS=[0-9]*' compose.yaml)"
-		before=$(running)
-		contains "$before" "$trainer"
-		rm -r "$XDG_CACHE_HOME/shmrun"
-		shmrun --shm 2G docker compose up -d --scale train=2
-		fill_cache
-		contains "$(shmrun docker compose up -d --scale train=2 2>&1)" 'added --no-recreate'
-		umount "$XDG_CACHE_HOME"
-		equal "$(running)" "$before"
-	done
-}
-
-@test "what 31aa22c created is started again, not replaced, if its plan is the same" {
-	up_as_released
-	before=$(running)
-	docker compose stop
-	shmrun docker compose up -d
-	equal "$(running)" "$before"
-}
-
-@test "a label that an image passed on is not taken for a record" {
-	shmrun docker compose up -d train
-	docker commit work-train-1 localhost/saved
-	sed -i 's|^  train: {|&image: localhost/saved, |' compose.yaml
-	docker compose up -d
-	before=$(running)
-	shmrun docker compose up -d
-	equal "$(running)" "$before"
-}
-
-# held NAME HINT...: a wrapped up in the background, which stops short of Compose until NAME.go exists.
-held() {
-	mkdir "$1"
-	cat >"$1/docker" <<-EOF
-		#!/bin/sh
-		case "\$*" in
-		*"up -d") touch $1.planned; until [ -e $1.go ]; do sleep 0.1; done ;;
-		esac
-		exec $(command -v docker) "\$@"
+@test "a bad hint, or settings past 1 MiB, bring a warning and stop nothing" {
+	cat >>compose.yaml <<-EOF
+		  mistyped: {<<: *base, command: sleep 999, environment: [SHMRUN_SHM=2G, SHMRUN_WORKERS=many]}
+		  large: {<<: *base, command: sleep 999, environment: [SHMRUN_SHM=2G], labels: {text: $(head -c 1M /dev/zero | tr '\0' x)}}
 	EOF
-	chmod +x "$1/docker"
-	PATH=$PWD/$1:$PATH shmrun "${@:2}" docker compose up -d 3>&- &
-	wait_for 120 test -e "$1.planned"
+	run -0 shmrun docker compose up -d
+	contains "$output" 'shmrun: warning: mistyped: SHMRUN_WORKERS: '
+	contains "$output" "passed on unsized: a container's settings take more than 1 MiB"
+	equal "$(shm_of train) $(shm_of mistyped) $(shm_of large)" "$GIB $((2 * GIB)) $((64 * MIB))"
 }
 
-@test "of two commands at once with different hints, neither replaces the other's container" {
-	for case in 'first second absent' 'second first absent' 'first second stopped'; do
-		read -r early late state <<<"$case"
-		rm -rf first* second*
-		remove_containers
-		[[ $state == absent ]] || docker compose create
-		declare -A pids
-		held first --shm 2G
-		pids[first]=$!
-		held second --shm 3G
-		pids[second]=$!
-		touch "$early.go"
-		wait "${pids[$early]}"
-		before=$(running)
-		touch "$late.go"
-		wait "${pids[$late]}"
-		equal "$(running)" "$before"
-		equal "$(sizes train)" "$((2 * GIB)) $HARD_NOFILE"
-	done
-}
-
-@test "a command that has created its containers, and stays attached, binds no later one" {
-	setsid shmrun docker compose up >/dev/null 2>&1 3>&- &
-	wait_for 120 docker compose exec -T train true
-	wait_for 120 docker compose exec -T database true
-	docker compose stop train
-	shmrun --shm 3G docker compose up -d train
-	equal "$(sizes train)" "$((3 * GIB)) $HARD_NOFILE"
-	kill -KILL -- -$!
-	wait $! || :
-}
-
-@test "on podman's service too, a sized service stays" {
-	start_podman
-	# The service ignores default_ulimits, and would ask for more than this machine may grant.
-	sed -i 's/network_mode: none/&, ulimits: {nofile: 1024, nproc: 4096}/' compose.yaml
-	podman system service --time 0 "unix://$BATS_TEST_TMPDIR/podman.sock" 3>&- &
-	(
-		export DOCKER_HOST=unix://$BATS_TEST_TMPDIR/podman.sock
-		wait_for 60 docker ps
-		shmrun docker compose up -d
-		contains "$(sizes train)" "$GIB "
-		before=$(running)
-		shmrun --shm 2G docker compose up -d
-		equal "$(running)" "$before"
-		remove_containers
-	)
+@test "an engine that cannot list the project's containers fails a plan, and an unread image only warns" {
+	require socat
+	# The engine, but for the requests that match the pattern in the file refused.
+	cat >filter <<-'EOF'
+		#!/bin/bash
+		read -r line
+		[[ $line != $(cat refused) ]] || { sed '/^\r$/q' >/dev/null; exec printf 'HTTP/1.0 500 Broken\r\n\r\n'; }
+		exec socat - UNIX-CONNECT:/run/docker.sock < <(echo "$line" && exec cat)
+	EOF
+	chmod +x filter
+	socat UNIX-LISTEN:engine,fork EXEC:./filter 3>&- &
+	wait_for 30 test -S engine
+	echo 'GET /containers/json*' >refused
+	run -125 shmrun plan docker -H "unix://$PWD/engine" compose up
+	contains "$output" "cannot list the project's containers: the engine answers \"HTTP/1.0 500 Broken\""
+	echo 'GET /images/*' >refused
+	run -0 shmrun docker -H "unix://$PWD/engine" compose up -d
+	contains "$output" "train: its image's variables and entry point are unknown"
+	equal "$(shm_of train)" "$GIB"
 	kill $!
+}
+
+@test "the socket goes when Compose is killed, and a SIGTERM to the relay does not end it" {
+	setsid shmrun docker compose up >/dev/null 2>&1 3>&- &
+	wait_for 60 docker exec work-train-1 true
+	kill -TERM "$(pgrep -x -P $! shmrun)"
+	docker -H "unix://$(relay_sockets)" ps
+	kill -KILL -- -$!
+	wait_for 30 no_relay_is_left
+	equal "$(shm_of train)" "$GIB"
+}
+
+@test "the relay holds neither a large body nor a long stream" {
+	! grep -q fsanitize "$BUILD/Makefile" || skip "the sanitizers take memory of their own"
+	setsid shmrun docker compose up >/dev/null 2>&1 3>&- &
+	wait_for 60 docker exec work-train-1 true
+	relayed=(docker -H "unix://$(relay_sockets)")
+	# A chunked body, as a build's context is; then a stream, as a log is.
+	truncate -s 100M large
+	tar -c large | "${relayed[@]}" cp - work-train-1:/tmp
+	equal "$("${relayed[@]}" exec work-train-1 cat /tmp/large | wc -c)" $((100 * MIB))
+	peak=$(awk '/VmHWM/ { print $2 }' "/proc/$(pgrep -x -P $! shmrun)/status")
+	kill -KILL -- -$!
+	((peak < 10 * 1024))
 }

@@ -1,19 +1,21 @@
 #!/usr/bin/env bats
 # Random sequences of plain and wrapped Compose commands, beside a twin project that gets the same
-# commands and never meets shmrun.
-# No sanitizers: compose_running.bats runs the same code.
+# commands and never meets shmrun. SHMRUN_TEST_SEEDS and SHMRUN_TEST_STEPS make a longer run.
+# No sanitizers: compose.bats runs the same code.
 
 load ../lib/compose
 
-STEPS=('up -d' 'up -d train' 'up -d eval' 'up -d --no-deps eval' create 'create train'
-	'run --rm -T eval true' 'run --rm -T train true' 'up -d --force-recreate database')
-HINTS=('' '--shm 2G' '--shm 3G' '--workers 3' '--batch-bytes 200M' '--ipc host')
+STEPS=('up -d' 'up -d train' 'run --rm -T eval true' 'restart train' 'stop train' 'scale train=2'
+	'up -d --force-recreate database' edit)
+HINTS=('' '--shm 2G' '--shm 3G')
 
 setup_file() {
 	start_docker
+	start_podman_service
 }
 
 teardown_file() {
+	stop_podman_service
 	stop_docker
 }
 
@@ -21,53 +23,92 @@ teardown() {
 	remove_containers
 }
 
-# replaced PROJECT COMMAND...: runs it there, and prints the running services that lost their container.
-replaced() (
-	cd "$BATS_TEST_TMPDIR/$1" || exit
-	before=$(running)
-	"${@:2}" >&2 || exit
-	comm -23 <(echo "$before") <(running) | cut -d' ' -f1
-)
+# containers PROJECT: prints the id and the name of each, without the project's.
+containers() {
+	"$ENGINE" ps --all --no-trunc --filter "label=com.docker.compose.project=$1" --format '{{.ID}} {{.Names}}' |
+		sed "s/ $1-/ /" | sort
+}
 
-# sequence SEED: counts in AT_RISK the wrapped steps that found containers running.
+# step PROJECT COMMAND...: runs it there. PROJECT.new then lists the containers that it made.
+step() {
+	(cd "$1" && "${@:2}")
+	containers "$1" >"$1.after"
+	comm -13 "$1.before" "$1.after" >"$1.new"
+	mv "$1.after" "$1.before"
+}
+
+names() {
+	cut -d' ' -f2 "$1" | sort | xargs
+}
+
+# sequence SEED: a wrapped up and a plain one, and then random steps.
 sequence() {
-	local project count step hints wrapper lost lost_anyway
+	local project count words hints wrapper id name size
 	RANDOM=$1
 	remove_containers
 	for project in twin met; do
 		new_project $project <<-'EOF'
-			train: {<<: *base, command: sleep 999, environment: [SHMRUN_WORKERS=2, EDITS=0]}
-			eval: {<<: *base, command: sleep 999, depends_on: [train, database]}
-			database: {<<: *base, image: localhost/postgres, command: sleep 999}
+			train: {<<: *base, command: sleep 999, environment: [SHMRUN_SHM=1G, EDITS=0]}
+			eval: {<<: *base, depends_on: [train, database], profiles: [later]}
+			database: {<<: *base, command: sleep 999, environment: [SHMRUN_DISABLE=1]}
 		EOF
+		cd ..
+		: >$project.before
 	done
-	for ((count = 1; count <= 9; count++)); do
-		read -ra step <<<"${STEPS[count == 1 ? 0 : RANDOM % ${#STEPS[@]}]}"
+	# Each kind of step comes once in each round, in a random order.
+	local deck=()
+	for ((count = 0; count < ${SHMRUN_TEST_STEPS-10}; count++)); do
+		((${#deck[@]})) || deck=("${STEPS[@]}")
+		words=(up -d)
+		if ((count > 1)); then
+			id=$((RANDOM % ${#deck[@]}))
+			read -ra words <<<"${deck[id]}"
+			deck=("${deck[@]:0:id}" "${deck[@]:id+1}")
+		fi
 		read -ra hints <<<"${HINTS[RANDOM % ${#HINTS[@]}]}"
 		wrapper=(shmrun "${hints[@]}")
-		((RANDOM % 4)) || wrapper=()
-		((RANDOM % 8)) || rm -rf ~/.cache/shmrun
-		((RANDOM % 8)) || sed -i "s/EDITS=[0-9]*/EDITS=$count/" "$BATS_TEST_TMPDIR"/{twin,met}/compose.yaml
-		echo "seed $1, step $count: ${wrapper[*]} docker compose ${step[*]}"
-		[[ ! ${wrapper[*]} || ! $(running) ]] || AT_RISK=$((AT_RISK + 1))
-		lost_anyway=$(replaced twin docker compose "${step[@]}")
-		lost=$(replaced met "${wrapper[@]}" docker compose "${step[@]}")
-		[[ ! ${wrapper[*]} ]] || equal "$(comm -23 <(echo "$lost") <(echo "$lost_anyway") | xargs)" ''
+		((count == 0 || (count > 1 && RANDOM % 2))) || wrapper=()
+		if [[ ${words[0]} == edit ]]; then
+			sed -i "s/EDITS=[0-9]*/EDITS=$count/" {twin,met}/compose.yaml
+			words=(up -d)
+		fi
+		echo "seed $1, step $count: ${wrapper[*]} $ENGINE compose ${words[*]}"
+		step twin "$ENGINE" compose "${words[@]}"
+		step met "${wrapper[@]}" "$ENGINE" compose "${words[@]}"
+		equal "$(names met.new)" "$(names twin.new)"
+		equal "$(names met.before)" "$(names twin.before)"
+		while read -r id name; do
+			[[ $name == train-* && ${wrapper[*]} ]] || continue
+			# The hints are for the services that a command names, if it names any.
+			size=${hints[1]-1G}
+			[[ ${words[0]} != run ]] || size=1G
+			equal "$("$ENGINE" inspect -f '{{.HostConfig.ShmSize}}' "$id")" $((${size%G} * GIB))
+		done <met.new
 	done
 }
 
-@test "under Compose 5, no wrapped step replaces a container that the twin keeps" {
-	use_compose tools
-	for seed in ${SHMRUN_TEST_SEEDS-1 2}; do
+# sequences ENGINE COMPOSE SEED
+sequences() {
+	local seed
+	ENGINE=$1
+	use_compose "$2"
+	for seed in ${SHMRUN_TEST_SEEDS-$3}; do
 		sequence "$seed"
 	done
-	((AT_RISK > 6))
 }
 
-@test "under Compose 2, no wrapped step replaces a container that the twin keeps" {
-	use_compose compose2
-	for seed in ${SHMRUN_TEST_SEEDS-3 4}; do
-		sequence "$seed"
-	done
-	((AT_RISK > 6))
+@test "Compose 5 on Docker recreates just what it does for the twin, and a wrapped step sizes what it makes" {
+	sequences docker tools 1
+}
+
+@test "so does Compose 2 on Docker" {
+	sequences docker compose2 2
+}
+
+@test "so does Compose 5 on podman" {
+	sequences podman tools 3
+}
+
+@test "so does Compose 2 on podman" {
+	sequences podman compose2 4
 }
