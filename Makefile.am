@@ -121,7 +121,9 @@ libshmrun_a_SOURCES = \
 	src/engine/defaults.c src/engine/defaults.h \
 	src/engine/defaults_daemon.c \
 	src/engine/defaults_podman.c \
+	src/engine/docker_client.c src/engine/docker_client.h \
 	src/engine/engine.c src/engine/engine.h \
+	src/engine/huge_way.c src/engine/huge_way.h \
 	src/engine/identity.c src/engine/identity.h \
 	src/engine/image_name.c src/engine/image_name.h \
 	src/engine/pod_defaults.c src/engine/pod_defaults.h \

@@ -87,6 +87,17 @@ static void keep_joblib_on_disk(struct plan *plan, const struct request *request
 	TEXT_SET(plan->joblib.value, "%s", joblib->folder);
 }
 
+struct strv plan_variables(const struct plan *plan)
+{
+	struct strv variables = { 0 };
+
+	if (plan->joblib.action == ACTION_SET)
+		strv_take(&variables, text_new(JOBLIB_VARIABLE "=%s", plan->joblib.value));
+	if (plan_huge_variable(plan))
+		strv_add(&variables, plan_huge_variable(plan));
+	return variables;
+}
+
 /* Returns a plan that says what the container is taken for, and has yet to decide anything. */
 static struct plan plan_begin(const struct request *request, const struct assessment *known)
 {

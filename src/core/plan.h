@@ -86,8 +86,8 @@ void plan_leave_shm(struct plan *plan, enum shm_owner owner, const char *reason)
 /* Does without huge pages, and warns if the container itself asked for them. */
 void plan_forgo_huge_pages(struct plan *plan, const char *reason);
 
-/* Returns the value of HUGE_VARIABLE that the container must be given, or NULL. */
-const char *plan_huge_variable(const struct plan *plan);
+/* Returns the variables that the container must be given, as NAME=VALUE. The caller frees them. */
+struct strv plan_variables(const struct plan *plan);
 
 /* Returns the mount options of the volume that it must be given, or NULL. The caller frees them. */
 char *plan_huge_volume(const struct plan *plan);

@@ -34,5 +34,9 @@ void plan_shm(struct plan *plan, const struct request *request, const struct set
 void plan_pod_shm(struct plan *plan, const struct request *request);
 
 void plan_huge_pages(struct plan *plan, const struct request *request);
+
+/* Returns the assignment to HUGE_VARIABLE that the container must be given, or NULL. */
+const char *plan_huge_variable(const struct plan *plan);
+
 void plan_limits(struct plan *plan, const struct request *request, const struct settings *settings,
                  uint64_t map_count);

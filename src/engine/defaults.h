@@ -24,10 +24,6 @@ typedef void defaults_reader(const struct command *command, struct request *requ
 defaults_reader defaults_read; /* calls whichever of the next three suits the command */
 defaults_reader defaults_of_docker, defaults_of_nerdctl, defaults_of_podman;
 
-/* Says how a container gets huge pages under this runtime, which is NULL for the default one. */
-void defaults_choose_huge_way(const struct defaults *defaults, const char *runtime,
-                              struct huge_state *huge);
-
 void defaults_free(struct defaults *defaults);
 
 /* Takes the limits, and what can be granted, from the process that will start the runtime. */

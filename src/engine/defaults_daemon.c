@@ -8,56 +8,23 @@
 #include "engine/config_files.h"
 #include "engine/daemon.h"
 #include "engine/defaults.h"
-#include "engine/shm_owner.h"
+#include "engine/docker_client.h"
+#include "engine/huge_way.h"
 #include "engine/ulimit.h"
 #include "sys/file.h"
 #include "sys/process.h"
 #include "util/text.h"
 
-static const char *variable(const char *name)
+/* Returns the path of the socket that the client would use, or NULL. The caller frees it. */
+static char *local_socket(const struct strv *globals)
 {
-	const char *value = getenv(name);
+	cleanup_docker_client struct docker_client client = { 0 };
 
-	return value && *value ? value : NULL;
-}
-
-/* Returns a context's endpoint, or "" if it has none. The caller frees it. */
-static char *context_endpoint(const char *directory, const char *name)
-{
-	cleanup_strv struct strv files = file_glob("%s/contexts/meta/*/meta.json", directory);
-
-	strv_foreach(file, &files) {
-		cleanup_json struct json *meta = file_read_json(file, DROP_ERROR);
-
-		if (text_equal(json_text_at(meta, "Name"), name))
-			return must(strdup(json_text_at(meta, "Endpoints.docker.Host")));
-	}
-	return must(strdup(""));
-}
-
-/* Returns the address that the CLI would use, in its own order of choice. The caller frees it. */
-static char *docker_endpoint(const struct strv *globals)
-{
-	const char *context = strv_value(globals, "context"), *host = strv_value(globals, "host");
-	const char *given = strv_value(globals, "config"), *home = variable("HOME");
-
-	if (!context && (host || (host = variable("DOCKER_HOST"))))
-		return must(strdup(host));
-	if (!given)
-		given = variable("DOCKER_CONFIG");
-
-	cleanup_free char *directory =
-		given ? text_new("%s", given) : text_new("%s/.docker", home ? home : "");
-	cleanup_free char *path = text_new("%s/config.json", directory);
-	cleanup_json struct json *config = file_read_json(path, DROP_ERROR);
-
-	if (!context && !(context = variable("DOCKER_CONTEXT")))
-		context = json_string(json_get(config, "currentContext"));
-	if (!context || !*context || text_equal(context, "default"))
-		return must(strdup("unix://" DOCKER_SOCKET));
 	/* Docker Desktop's socket is local, but its daemon is in a virtual machine. */
-	return text_equal(context, "desktop-linux") ? must(strdup(""))
-	                                            : context_endpoint(directory, context);
+	if (docker_client_read(&client, globals, DROP_ERROR) < 0 ||
+	    text_equal(client.context, "desktop-linux") || !text_after(client.host, "unix://"))
+		return NULL;
+	return must(strdup(text_after(client.host, "unix://")));
 }
 
 /*
@@ -130,7 +97,7 @@ static void apply_daemon_flags(const struct strv *flags, struct request *request
 	if (size)
 		size_parse(size, &request->shm.size);
 	defaults->runtime = runtime ? must(strdup(runtime)) : NULL;
-	request->huge.volume_obstacle = shm_volume_obstacle(strv_value(flags, "default-ipc-mode"));
+	request->huge.volume_obstacle = huge_volume_obstacle(strv_value(flags, "default-ipc-mode"));
 	if (strv_value(flags, "userns-remap"))
 		request->host_ipc_obstacle = "the daemon's userns-remap";
 	strv_foreach(flag, flags)
@@ -160,9 +127,8 @@ static bool read_podman_service(const char *socket, pid_t pid, struct request *r
 
 bool defaults_docker_is_stopped(const struct command *command)
 {
-	cleanup_free char *endpoint =
-		command->engine->id == ENGINE_DOCKER ? docker_endpoint(&command->globals) : NULL;
-	const char *socket = text_after(endpoint, "unix://");
+	cleanup_free char *socket =
+		command->engine->id == ENGINE_DOCKER ? local_socket(&command->globals) : NULL;
 
 	return socket && daemon_docker_is_stopped(socket);
 }
@@ -170,8 +136,7 @@ bool defaults_docker_is_stopped(const struct command *command)
 void defaults_of_docker(const struct command *command, struct request *request,
                         struct defaults *defaults)
 {
-	cleanup_free char *endpoint = docker_endpoint(&command->globals);
-	const char *socket = text_after(endpoint, "unix://");
+	cleanup_free char *socket = local_socket(&command->globals);
 	pid_t pid = socket ? daemon_behind_docker_socket(socket, defaults->may_start_daemon) : -1;
 	cleanup_strv struct strv flags = { 0 };
 
@@ -199,8 +164,9 @@ void defaults_of_nerdctl(const struct command *command, struct request *request,
 
 	(void)defaults;
 	request->huge.volume_obstacle = "nerdctl has no tmpfs volumes";
-	if (!address && !(address = strv_value(&command->globals, "host")) &&
-	    !(address = variable("CONTAINERD_ADDRESS")))
+	if (!address && !(address = strv_value(&command->globals, "host")))
+		address = getenv("CONTAINERD_ADDRESS");
+	if (!address || !*address)
 		address = CONTAINERD_SOCKET;
 	if (text_after(address, "unix://"))
 		address = text_after(address, "unix://");

@@ -30,6 +30,9 @@ void spec_free(struct spec *spec);
  */
 int spec_read(struct spec *spec, struct request *request, struct error *err);
 
+/* Globs for SOURCE:TARGET:OPTIONS. */
+#define READ_ONLY_VOLUME "*[:,]ro *[:,]ro,*"
+
 /* is_disk is false if the mount is known to be read-only or a tmpfs. source may be NULL. */
 void spec_add_mount(struct spec *spec, const char *source, const char *target, bool is_disk);
 

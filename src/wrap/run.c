@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/huge_way.h"
 #include "engine/shm_owner.h"
 #include "util/json.h"
 #include "util/text.h"
@@ -71,7 +72,7 @@ static void read_volume(struct run *run, const char *value)
 
 	strv_split(&parts, value, ":");
 
-	bool is_disk = !text_matches(value, "*[:,]ro *[:,]ro,*");
+	bool is_disk = !text_matches(value, READ_ONLY_VOLUME);
 
 	if (parts.count > 1 && parts.items[1][0] == '/')
 		add_mount(run, parts.items[0], parts.items[1], "--volume", is_disk);
@@ -173,8 +174,8 @@ static void read_ipc(const struct strv *flags, struct request *request)
 	}
 	if (ipc)
 		request->host_ipc_obstacle = "the user's --ipc";
-	if (shm_volume_obstacle(ipc))
-		request->huge.volume_obstacle = shm_volume_obstacle(ipc);
+	if (huge_volume_obstacle(ipc))
+		request->huge.volume_obstacle = huge_volume_obstacle(ipc);
 	if (ipc && *ipc)
 		shm_state_set_owner(shm, shm_owner_of_ipc(ipc), "--ipc=%s", ipc);
 }
@@ -232,7 +233,7 @@ static void read_runtime(struct run *run)
 	if (!runtime)
 		runtime = strv_value(&run->command->globals, "runtime");
 	run->spec.assume_cuda_image = runtime && text_matches(runtime, "*nvidia*");
-	defaults_choose_huge_way(run->context->defaults, runtime, &run->request->huge);
+	huge_way_choose(run->context->defaults, runtime, &run->request->huge);
 	if (!runtime)
 		runtime = run->context->defaults->runtime;
 	run->spec.vendor_runtime = runtime && gpus_runtime_is_vendors(runtime);
@@ -306,12 +307,10 @@ static struct size_text ulimit_value(uint64_t value)
 	return value == UNLIMITED ? (struct size_text){ "-1" } : count_show(value);
 }
 
-static void add_huge_flag(const struct plan *plan, enum engine_id engine, struct strv *flags)
+static void add_shm_volume(const struct plan *plan, enum engine_id engine, struct strv *flags)
 {
 	cleanup_free char *options = plan_huge_volume(plan);
 
-	if (plan_huge_variable(plan))
-		strv_take(flags, text_new("--env=%s", plan_huge_variable(plan)));
 	/* Either engine would give the volume the mode of the image's own /dev/shm. */
 	if (options)
 		strv_take(flags,
@@ -324,13 +323,15 @@ static void add_huge_flag(const struct plan *plan, enum engine_id engine, struct
 
 void run_add_flags(const struct plan *plan, enum engine_id engine, struct strv *flags)
 {
+	cleanup_strv struct strv variables = plan_variables(plan);
+
 	if (plan->shm.action == ACTION_SET)
 		strv_take(flags, plan->shm.host_ipc ? text_new("--ipc=host")
 		                                    : text_new("--shm-size=%s",
 		                                               count_show(plan->shm.size).text));
-	add_huge_flag(plan, engine, flags);
-	if (plan->joblib.action == ACTION_SET)
-		strv_take(flags, text_new("--env=" JOBLIB_VARIABLE "=%s", plan->joblib.value));
+	add_shm_volume(plan, engine, flags);
+	strv_foreach(variable, &variables)
+		strv_take(flags, text_new("--env=%s", variable));
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET)
 			strv_take(flags, text_new("--ulimit=%s=%s:%s", limit_specs[i].name,

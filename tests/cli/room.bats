@@ -46,6 +46,14 @@ privileged() {
 	contains "$stderr" 'warning: ignored SHMRUN_WORKERS'
 }
 
+@test "while the policy is being written, the wrapper passes the command on unchanged and says why" {
+	exec {writer}>policy.conf
+	run -0 --separate-stderr wrap --shm 10G docker run image
+	exec {writer}>&-
+	equal "${lines[*]}" 'docker run image'
+	contains "$stderr" 'is being written'
+}
+
 @test "a hint in an env file may be quoted, and a file that is not read gets a warning" {
 	for value in '"3G"' "'3G'" '" 3 GiB "'; do
 		printf 'SHMRUN_DISABLE="0"\r\nSHMRUN_SHM=%s\r\n' "$value" >hints.env

@@ -46,7 +46,7 @@ START_TEST(an_obstacle_costs_the_huge_pages_and_never_the_size)
 		struct plan plan = decide(&requests[i], "").plan;
 
 		ck_assert(plan.huge.action == ACTION_SKIP && plan.shm.action == ACTION_SET);
-		ck_assert(!plan_huge_volume(&plan) && !plan_huge_variable(&plan));
+		ck_assert(!plan_huge_volume(&plan) && !plan_variables(&plan).count);
 		ck_assert_int_eq(plan.warnings.kind[0], NOTE_HUGE_PAGES);
 		assert_contains(plan_summarize(&plan).text, plan.huge.reason);
 	}
