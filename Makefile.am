@@ -151,9 +151,7 @@ libshmrun_a_SOURCES = \
 	src/monitor/watcher.c src/monitor/watcher.h \
 	src/install/commit.c src/install/commit.h \
 	src/install/containerd.c \
-	src/install/containerd_check.c \
 	src/install/containerd_config.c src/install/containerd_config.h \
-	src/install/default_spec.c \
 	src/install/docker.c \
 	src/install/docker_config.c src/install/docker_config.h \
 	src/install/hooks_dir.c \
@@ -166,7 +164,6 @@ libshmrun_a_SOURCES = \
 	src/doctor/checkup.c src/doctor/checkup.h \
 	src/doctor/doctor.c src/doctor/doctor.h \
 	src/doctor/engine.c \
-	src/doctor/host.c \
 	src/doctor/log.c \
 	src/doctor/nri.c \
 	src/cmd/check.c \

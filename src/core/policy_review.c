@@ -19,8 +19,7 @@ struct pattern {
 
 struct reviewed {
 	const struct rule *rule;
-	bool has_match;
-	uint64_t gpus_least, gpus_most, cap;
+	uint64_t cap;
 	struct pattern namespaces, images;
 };
 
@@ -90,7 +89,8 @@ static bool pattern_covers(const struct pattern *earlier, const struct pattern *
 
 static bool rule_covers(const struct reviewed *earlier, const struct reviewed *later)
 {
-	return earlier->gpus_least <= later->gpus_least && earlier->gpus_most >= later->gpus_most &&
+	return earlier->rule->gpus_least <= later->rule->gpus_least &&
+	       earlier->rule->gpus_most >= later->rule->gpus_most &&
 	       pattern_may_cover(&earlier->namespaces, &later->namespaces) &&
 	       pattern_may_cover(&earlier->images, &later->images) &&
 	       pattern_covers(&earlier->namespaces, &later->namespaces) &&
@@ -100,11 +100,11 @@ static bool rule_covers(const struct reviewed *earlier, const struct reviewed *l
 /* Returns what is wrong with one of the rules, which the caller frees, or NULL. */
 static char *rule_flaw(const struct reviewed *rules, const struct reviewed *later)
 {
-	if (!later->has_match)
+	if (!later->rule->has_match)
 		return text_new(
 			"can never match: give it match_namespace, match_image or match_gpus");
 	for (const struct reviewed *earlier = rules; earlier < later; earlier++) {
-		if (!earlier->has_match)
+		if (!earlier->rule->has_match)
 			continue;
 		if (rule_covers(earlier, later))
 			return text_new(
@@ -127,13 +127,9 @@ void policy_review(struct policy *policy)
 
 	for (size_t i = 0; i < policy->rule_count; i++) {
 		const struct rule *rule = &policy->rules[i];
+		uint64_t cap = policy_settings(policy, rule).of[SETTING_SHM_MAX];
 
-		rules[i] = (struct reviewed){ rule,
-			                      rule->has_match,
-			                      rule->gpus_least,
-			                      rule->gpus_most,
-			                      policy_settings(policy, rule).of[SETTING_SHM_MAX],
-			                      pattern_of(rule->namespaces),
+		rules[i] = (struct reviewed){ rule, cap, pattern_of(rule->namespaces),
 			                      pattern_of(rule->images) };
 
 		cleanup_free char *flaw = rule_flaw(rules, &rules[i]);

@@ -51,11 +51,3 @@ void doctor_check_decisions(const struct doctor *doctor, struct json *list,
 void doctor_advise_nri(struct setup *setup);
 
 void doctor_check_nri(const struct doctor *doctor, struct check_result *result);
-void doctor_check_policy(const struct doctor *doctor, struct check_result *result);
-void doctor_check_kernel(const struct doctor *doctor, struct check_result *result);
-void doctor_check_seccomp(const struct doctor *doctor, struct check_result *result);
-void doctor_check_gpus(const struct doctor *doctor, struct check_result *result);
-void doctor_check_shm(const struct doctor *doctor, struct check_result *result);
-void doctor_check_nofile(const struct doctor *doctor, struct check_result *result);
-void doctor_check_map_count(const struct doctor *doctor, struct check_result *result);
-void doctor_check_privileges(const struct doctor *doctor, struct check_result *result);

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "install/oci_hook.h"
 #include "sys/child.h"
+#include "sys/executable.h"
 #include "util/size.h"
 #include "util/text.h"
 
@@ -31,7 +33,11 @@ static int read_version(struct containerd_file *file, struct error *err)
 	return 0;
 }
 
-int containerd_config_ask(const struct setup *setup, const char *what, struct containerd_file *file,
+/*
+ * Reads what `containerd config WHAT` prints. Returns 1; 0 if there is no containerd to ask; or -1
+ * with its complaint. The caller frees file->toml.
+ */
+static int ask_containerd(const struct setup *setup, const char *what, struct containerd_file *file,
                           struct error *err)
 {
 	cleanup_free char *program = setup_engine_program(setup);
@@ -109,7 +115,7 @@ int containerd_config_read(struct containerd_config *config, const struct setup 
 	struct containerd_file defaults;
 
 	/* If containerd does not answer, containerd_verify reports that after the edit. */
-	containerd_config_ask(setup, "default", &defaults, DROP_ERROR);
+	ask_containerd(setup, "default", &defaults, DROP_ERROR);
 
 	int result = read_files(config, &defaults, &setup->stage, err);
 
@@ -189,4 +195,93 @@ char *containerd_file_own_binary(const struct containerd_file *file, const char 
 
 	return binary && text_equal(text_basename(binary), "shmrun-runtime") ? take_pointer(binary)
 	                                                                     : NULL;
+}
+
+static bool spec_has_hook(const struct stage *stage, const char *path)
+{
+	cleanup_json struct json *spec =
+		path && *path ? stage_read_json(stage, path, DROP_ERROR) : NULL;
+	cleanup_strv struct strv found = { 0 };
+
+	oci_hook_remove(spec, &found);
+	return found.count > 0;
+}
+
+static int check_dump(const struct containerd_file *dump, const struct stage *stage,
+                      struct error *err)
+{
+	cleanup_strv struct strv names = { 0 };
+
+	containerd_file_runtimes(dump, &names);
+	strv_foreach(name, &names) {
+		cleanup_free char *table = text_new("%s/%s", dump->plugin, name);
+		cleanup_free char *type = toml_file_string(&dump->toml, table, "runtime_type");
+		cleanup_free char *spec = toml_file_string(&dump->toml, table, "base_runtime_spec");
+
+		if (type && text_matches(type, CONTAINERD_NATIVE_TYPES) &&
+		    !spec_has_hook(stage, spec))
+			return error_set(
+				err, 0,
+				"containerd config dump shows the runtime %s without the hook; "
+				"if " CONTAINERD_CONFIG
+				" has no version, rewrite it for version = %s",
+				text_basename(name), count_show(dump->version).text);
+	}
+	return 0;
+}
+
+int containerd_verify(const struct setup *setup, struct error *err)
+{
+	const struct stage on_disk = { .root = setup->stage.root };
+	struct containerd_file dump;
+	int result = ask_containerd(setup, "dump", &dump, err);
+
+	if (result > 0)
+		result = check_dump(&dump, &on_disk, err);
+	toml_file_free(&dump.toml);
+	return result;
+}
+
+static int review_binary(const struct setup *setup, const char *binary, const char *handler,
+                         const char *runtime, struct error *err)
+{
+	cleanup_free char *real = stage_locate(&setup->stage, binary);
+	cleanup_free char *found = *binary == '/' ? NULL : executable_beside_self(binary);
+
+	if (access(found ? found : real, X_OK) < 0)
+		return error_set(err, 0, "no pod of the runtime %s can start, for want of %s",
+		                 handler, binary);
+	if (text_matches(handler, "*nvidia*") && !text_matches(runtime, "*nvidia*"))
+		return error_set(
+			err, 0,
+			"the runtime %s has shmrun-runtime as its BinaryName, which hands over to %s, "
+			"so NVIDIA's runtime is bypassed and pods get no GPU",
+			handler, runtime);
+	return 0;
+}
+
+int containerd_review(const struct setup *setup, const char *runtime, struct error *err,
+                      struct error *fix)
+{
+	const struct setup on_disk = { .target = setup->target, .stage.root = setup->stage.root };
+	cleanup_containerd struct containerd_config config = { 0 };
+
+	if (containerd_config_read(&config, &on_disk, err) < 0)
+		return 0;
+	for (const struct containerd_file *file = config.files; file < config.files + config.count;
+	     file++) {
+		cleanup_strv struct strv names = { 0 };
+
+		containerd_file_runtimes(file, &names);
+		strv_foreach(name, &names) {
+			cleanup_free char *binary = containerd_file_own_binary(file, name);
+
+			if (binary &&
+			    review_binary(setup, binary, text_basename(name), runtime, err) < 0)
+				return error_set(fix, 0,
+				                 "in %s, give BinaryName its former value; then %s",
+				                 file->toml.path, setup->target->restart);
+		}
+	}
+	return 0;
 }

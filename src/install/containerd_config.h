@@ -26,13 +26,6 @@ struct containerd_config {
 int containerd_config_read(struct containerd_config *config, const struct setup *setup,
                            struct error *err);
 
-/*
- * Reads what `containerd config WHAT` prints. Returns 1; 0 if there is no containerd to ask; or -1
- * with its complaint. The caller frees file->toml.
- */
-int containerd_config_ask(const struct setup *setup, const char *what, struct containerd_file *file,
-                          struct error *err);
-
 /* Fails if containerd would not act on the runtimes that these files name. */
 int containerd_config_check(const struct containerd_config *config, struct error *err);
 

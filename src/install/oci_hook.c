@@ -1,5 +1,7 @@
 #include "install/oci_hook.h"
 
+#include <string.h>
+
 #include "util/text.h"
 
 static const char *const hook_stages[] = { HOOK_STAGE, "prestart" };
@@ -76,4 +78,63 @@ void oci_hook_remove(struct json *spec, struct strv *found)
 	}
 	if (found->count > found_before && !json_first(hooks))
 		json_remove(spec, hooks);
+}
+
+/* Turns JSON into a C string, with no escapes to write. */
+#define QUOTE(...) #__VA_ARGS__
+
+/*
+ * What "ctr oci spec" prints, without its nofile limit of 1024: containerd drops that limit from
+ * its own default spec but not from a base spec, where it would lower every pod's.
+ */
+/* clang-format off */
+#define CAPABILITIES QUOTE([ \
+	"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FSETID", "CAP_FOWNER", "CAP_MKNOD", "CAP_NET_RAW", \
+	"CAP_SETGID", "CAP_SETUID", "CAP_SETFCAP", "CAP_SETPCAP", "CAP_NET_BIND_SERVICE", \
+	"CAP_SYS_CHROOT", "CAP_KILL", "CAP_AUDIT_WRITE"])
+
+static const char default_spec[] = QUOTE({
+	"ociVersion": "1.0.2",
+	"hooks": {},
+	"process": {
+		"user": {"uid": 0, "gid": 0},
+		"capabilities": {"bounding":) CAPABILITIES QUOTE(,
+		                 "effective":) CAPABILITIES QUOTE(,
+		                 "permitted":) CAPABILITIES QUOTE(},
+		"cwd": "/",
+		"noNewPrivileges": true
+	},
+	"root": {"path": "rootfs"},
+	"mounts": [
+		{"destination": "/proc", "type": "proc", "source": "proc",
+		 "options": ["nosuid", "noexec", "nodev"]},
+		{"destination": "/dev", "type": "tmpfs", "source": "tmpfs",
+		 "options": ["nosuid", "strictatime", "mode=755", "size=65536k"]},
+		{"destination": "/dev/pts", "type": "devpts", "source": "devpts",
+		 "options": ["nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620", "gid=5"]},
+		{"destination": "/dev/shm", "type": "tmpfs", "source": "shm",
+		 "options": ["nosuid", "noexec", "nodev", "mode=1777", "size=65536k"]},
+		{"destination": "/dev/mqueue", "type": "mqueue", "source": "mqueue",
+		 "options": ["nosuid", "noexec", "nodev"]},
+		{"destination": "/sys", "type": "sysfs", "source": "sysfs",
+		 "options": ["nosuid", "noexec", "nodev", "ro"]},
+		{"destination": "/run", "type": "tmpfs", "source": "tmpfs",
+		 "options": ["nosuid", "strictatime", "mode=755", "size=65536k"]}
+	],
+	"linux": {
+		"resources": {"devices": [{"allow": false, "access": "rwm"}]},
+		"namespaces": [{"type": "pid"}, {"type": "ipc"}, {"type": "uts"}, {"type": "mount"},
+		               {"type": "network"}],
+		"maskedPaths": ["/proc/acpi", "/proc/asound", "/proc/kcore", "/proc/keys",
+		                "/proc/latency_stats", "/proc/timer_list", "/proc/timer_stats",
+		                "/proc/sched_debug", "/sys/firmware", "/sys/devices/virtual/powercap",
+		                "/proc/scsi"],
+		"readonlyPaths": ["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"]
+	}
+});
+/* clang-format on */
+
+struct json *oci_default_spec(void)
+{
+	return must(json_parse(default_spec, strlen(default_spec), DROP_ERROR));
 }

@@ -30,7 +30,7 @@ void watcher_say(const char *format, ...)
 	fprintf(stderr, "shmrun: %s%s", line, raw ? "\r\n" : "\n");
 }
 
-void watcher_say_verdict(const struct verdict *verdict)
+static void say_verdict(const struct verdict *verdict)
 {
 	cleanup_strv struct strv lines = { 0 };
 	cleanup_free char *text = NULL;
@@ -57,7 +57,7 @@ static void print_finding(struct monitor *monitor, const struct finding *finding
 	} else if (facts.running) {
 		watcher->has_spoken = true;
 		watcher_say("the job has met a limit; it is still running, and may be hung");
-		watcher_say_verdict(finding->verdict);
+		say_verdict(finding->verdict);
 	}
 }
 
@@ -238,5 +238,5 @@ void watcher_report(struct watcher *watcher, int exit_status, bool saw_whole_run
 			verdict.unseen,
 			"%sthe job's log, which the engine did not give in full; pipe the job's output into `shmrun explain`",
 			*verdict.unseen ? "; " : "");
-	watcher_say_verdict(&verdict);
+	say_verdict(&verdict);
 }

@@ -22,7 +22,6 @@ void watcher_free(struct watcher *watcher);
 
 /* Prints a line on stderr, which may be a terminal that the engine has made raw. */
 void watcher_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void watcher_say_verdict(const struct verdict *verdict);
 
 /*
  * Check before running a client, which would have systemd start a daemon that the admin has

@@ -64,10 +64,12 @@ static char *read_candidates(const char *path, const char *clue, size_t *length)
 {
 	cleanup_free char *line = NULL;
 	FILE *file = fopen(path, "re");
-	char *text = NULL;
+	char *text = NULL, buffer[BUFSIZ];
 
 	if (!file)
 		return NULL;
+	/* stdio would read a file in /proc 1 KiB at a time. */
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 
 	FILE *candidates = must(open_memstream(&text, length));
 

@@ -83,6 +83,11 @@ is_as_before_install() {
 	done
 }
 
+@test "a new base spec gives pods what the released one did" {
+	equal "$(jq 'del(.hooks)' "$BUILD/hooks/containerd-base-spec.json")" \
+		"$(jq 'del(.hooks)' "$ROOT/etc/containerd/shmrun-base-spec.json")"
+}
+
 @test "its example policies are valid, and their numbers mean what they did" {
 	cd "$BATS_TEST_TMPDIR"
 	install -m 644 "$DATA"/released/policies/{cluster,policy,workstation}.conf .

@@ -154,11 +154,11 @@ as_docker_user() {
 	as_tester touch own.conf
 	as_tester /var/lib/programs/shmrun --policy own.conf --watch podman run --rm --name full --shm-size 8m "$IMAGE" \
 		sh -c 'cat /dev/zero >/dev/shm/fill; until [ -e /go ]; do sleep 0.1; done' >"$BATS_TEST_TMPDIR/said" 2>&1 3>&- &
-	wait_for 60 grep 'sudo shmrun grow' "$BATS_TEST_TMPDIR/said"
+	wait_for 60 grep 'shm (high confidence)' "$BATS_TEST_TMPDIR/said"
 	as_tester podman exec --detach full touch /go
 	wait $!
 	output=$(<"$BATS_TEST_TMPDIR/said")
-	contains "$output" "shm (high confidence)"
+	contains "$output" "sudo shmrun grow"
 	lacks "$output" --policy
 }
 
