@@ -54,34 +54,6 @@ libshmrun_a_SOURCES = \
 	src/core/request.c src/core/request.h \
 	src/core/shape.c src/core/shape.h \
 	src/core/share.c src/core/share.h \
-	src/workload/caches.c \
-	src/workload/gpus.c \
-	src/workload/programs.c src/workload/programs.h \
-	src/workload/reading.c src/workload/reading.h \
-	src/workload/signs.c \
-	src/workload/spec.c src/workload/spec.h \
-	src/workload/workload.c \
-	src/diagnose/amounts.c \
-	src/diagnose/cause.c src/diagnose/cause.h \
-	src/diagnose/job_facts.c src/diagnose/job_facts.h \
-	src/diagnose/lines.c src/diagnose/lines.h \
-	src/diagnose/log_facts.c \
-	src/diagnose/matcher.c src/diagnose/matcher.h \
-	src/diagnose/platforms.c src/diagnose/platforms.h \
-	src/diagnose/prefix.c src/diagnose/prefix.h \
-	src/diagnose/programs.c src/diagnose/programs.h \
-	src/diagnose/remedy.c \
-	src/diagnose/scan.c src/diagnose/scan.h \
-	src/diagnose/signatures.h \
-	src/diagnose/signatures_death.c \
-	src/diagnose/signatures_descriptors.c \
-	src/diagnose/signatures_general.c \
-	src/diagnose/signatures_memory.c \
-	src/diagnose/signatures_space.c \
-	src/diagnose/signatures_tasks.c \
-	src/diagnose/trend.c src/diagnose/trend.h \
-	src/diagnose/verdict.c src/diagnose/verdict.h \
-	src/diagnose/verdict_show.c \
 	src/sys/cgroup.c src/sys/cgroup.h \
 	src/sys/child.c src/sys/child.h \
 	src/sys/clock.h \
@@ -146,17 +118,6 @@ libshmrun_a_SOURCES = \
 	src/oci/worker.c src/oci/worker.h \
 	src/wrap/launch.c src/wrap/launch.h \
 	src/wrap/run.c src/wrap/run.h \
-	src/monitor/container_facts.c src/monitor/container_facts.h \
-	src/monitor/explain_container.c \
-	src/monitor/finding.c src/monitor/finding.h \
-	src/monitor/job.c src/monitor/job.h \
-	src/monitor/monitor.c src/monitor/monitor.h \
-	src/monitor/status.c src/monitor/status.h \
-	src/monitor/status_show.c \
-	src/monitor/watch.h \
-	src/monitor/watch_launch.c \
-	src/monitor/watch_running.c \
-	src/monitor/watcher.c src/monitor/watcher.h \
 	src/install/commit.c src/install/commit.h \
 	src/install/containerd.c \
 	src/install/containerd_config.c src/install/containerd_config.h \
@@ -269,17 +230,6 @@ bin_PROGRAMS += shmrun-report
 noinst_LIBRARIES += libreport.a
 endif
 
-libreport_a_SOURCES = \
-	src/report/api.c src/report/api.h \
-	src/report/decision_events.c src/report/decision_events.h \
-	src/report/event.c src/report/event.h \
-	src/report/finding_events.c \
-	src/report/http.c src/report/http.h \
-	src/report/metrics.c \
-	src/report/node.c src/report/node.h \
-	src/report/outbox.c src/report/outbox.h \
-	src/report/queue.c src/report/queue.h \
-	src/report/reporter.c src/report/reporter.h
 shmrun_report_SOURCES = src/cmd/report_main.c
 shmrun_report_LDADD = libreport.a $(libraries) $(HTTP_LIBS) -lpthread
 
@@ -476,3 +426,5 @@ clean-local:
 
 include src/compose/local.am
 include src/exec/local.am
+include src/diagnose/local.am
+include src/report/local.am
