@@ -48,6 +48,16 @@ while a running engine still calls shmrun.
 %make_build check
 %endif
 
+%post
+# An early release kept Docker's former default runtime in this file. Installing again moves it into
+# daemon.json, where no fault of the policy can hide it.
+if [ -e %{_sysconfdir}/shmrun/policy.d/99-docker-runtime.conf ] &&
+    grep -qs '"default-runtime": "shmrun"' /etc/docker/daemon.json; then
+    policy=$(sed -n 's/^  "policy": "\(.*\)",$/\1/p' %{_localstatedir}/lib/shmrun/docker/record.json 2>/dev/null)
+    %{_bindir}/shmrun install docker ${policy:+--policy "$policy"} ||
+        echo "shmrun: mend that, and run: shmrun install docker" >&2
+fi
+
 %preun
 # An engine fails every container whose hook or runtime is missing, so the package stays until all
 # have let go of it. $1 counts the versions that will remain, which is one in an upgrade.
