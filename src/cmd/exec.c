@@ -4,20 +4,21 @@
 
 #include "cmd/verbs.h"
 #include "exec/prepare.h"
-#include "exec/supervise.h"
 #include "store/policy_files.h"
 
 static void print_plan(const struct preparation *job, bool verbose)
 {
-	/* Nobody may be reading stderr any more, and that must not end the launch. */
-	sighandler_t before = signal(SIGPIPE, SIG_IGN);
+	/* stderr may have no reader, or be a file at its size limit. Neither must end the launch.
+	 */
+	sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
 
 	fprintf(stderr, "shmrun: %s\n", plan_summarize(&job->plan).text);
 	if (verbose)
 		plan_print_table(&job->plan, stderr);
 	strv_foreach(warning, &job->warnings)
 		fprintf(stderr, "shmrun: warning: %s\n", warning);
-	signal(SIGPIPE, before);
+	signal(SIGPIPE, on_pipe);
+	signal(SIGXFSZ, on_size);
 }
 
 static int become(char *const argv[])
@@ -44,20 +45,13 @@ int cmd_exec(const struct options *options, struct error *err)
 		return -1;
 	if (!options->quiet)
 		print_plan(&job, options->verbose);
-	if (options->dry_run || job.plan.audit)
-		spill_remove(&job.spill);
 	if (options->dry_run) {
 		strv_print_quoted(stdout, &(struct strv){ options->args, options->arg_count, 0 });
 		return 0;
 	}
-	if (job.room != ROOM_SPILLED || job.plan.audit)
-		return become(options->args);
-
-	int status = supervise(become, options->args, &job.spill, err);
-
-	if (status >= 0)
-		return status;
-	fprintf(stderr, "shmrun: warning: %s, so the next exec will have to remove %s\n",
-	        err->message, job.spill.outer);
+	if (job.plan.audit)
+		spill_remove(&job.spill);
+	else if (job.lacks_library)
+		spill_hand_on(&job.spill);
 	return become(options->args);
 }

@@ -77,7 +77,6 @@ struct json *checkup_examine(const struct policy *policy, struct error *err)
 	process_get_limit(0, RLIMIT_NOFILE, &nofile);
 	if (prepare(&job, err) < 0)
 		return NULL;
-	spill_remove(&job.spill);
 
 	struct json *report = json_add(NULL, NULL, JSON_OBJECT);
 

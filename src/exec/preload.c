@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <link.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "exec/preload/layout.h"
@@ -54,9 +55,9 @@ int preload_export(const char *library, const struct spill *spill, struct error 
 		return error_set(
 			err, 0,
 			"LD_PRELOAD can hold no space, colon or $, and both %s and %s have one",
-			spill->base, library);
+			spill->base.path, library);
 	if (needs_link && symlink(library, link) < 0)
-		return error_set(err, errno, "%s", spill->base);
+		return error_set(err, errno, "%s", spill->base.path);
 
 	cleanup_free char *list = list_with(needs_link ? link : library);
 
@@ -67,9 +68,9 @@ int preload_export(const char *library, const struct spill *spill, struct error 
 
 bool preload_is_inherited(void)
 {
-	const char *list = getenv("LD_PRELOAD");
+	const char *list = getenv("LD_PRELOAD"), *inner = getenv(SPILL_VARIABLE);
 
-	return list && strstr(list, SPILL_LIBRARY) && spill_is_kept(getenv(SPILL_VARIABLE));
+	return list && strstr(list, SPILL_LIBRARY) && inner && access(inner, W_OK) == 0;
 }
 
 static bool is_static(int fd)

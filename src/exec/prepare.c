@@ -1,11 +1,10 @@
 #include "exec/prepare.h"
 
 #include <glob.h>
-#include <sys/param.h>
 
-#include "core/profile.h"
 #include "exec/preload.h"
 #include "exec/preload/layout.h"
+#include "exec/programs.h"
 #include "sys/host.h"
 #include "sys/process.h"
 #include "util/text.h"
@@ -49,10 +48,15 @@ static int make_plan(struct preparation *job, struct error *err)
 		process_get_limit(0, limit_specs[i].resource, &had);
 		request.limits[i] = (struct limit_state){ .soft = had.soft, .hard = had.hard };
 	}
-	if (read_workload(job, &request, err) < 0)
-		return -1;
+
+	bool has_bad_hint = read_workload(job, &request, err) < 0;
+
 	facts_finish(&request, job->stated, job->policy);
 	job->plan = plan_make(&request, job->policy);
+	if (has_bad_hint && !job->plan.audit)
+		return -1;
+	if (has_bad_hint)
+		warn(job, "%s", err->message);
 	job->memory_limit = request.memory_limit;
 	job->plan.shm.size = request.host.shm_size;
 	for (size_t i = 0; i < job->plan.warnings.count; i++)
@@ -109,16 +113,27 @@ static void explain_need(struct plan *plan, uint64_t room)
 		            wanted.text);
 }
 
-static int try_directory(struct preparation *job, const char *base, const char *library,
+static int try_directory(struct preparation *job, const char *path, const char *library,
                          struct error *err)
 {
-	if (spill_make(&job->spill, base, err) < 0)
+	struct spill_base base;
+	struct spill spill = SPILL_NONE;
+
+	if (spill_examine(&base, path, job->memory_limit ? job->memory_limit : host_memory(), err) <
+	    0)
 		return -1;
-	if (job->plan.audit || preload_export(library, &job->spill, err) == 0)
+	base.is_named = text_equal(path, job->spill_dir);
+	if (job->spill.outer && !spill_is_better(&base, &job->spill.base, wanted_room(&job->plan)))
 		return 0;
+	if (spill_make(&spill, &base, err) < 0)
+		return -1;
+	if (!job->plan.audit && preload_export(library, &spill, err) < 0) {
+		spill_remove(&spill);
+		return -1;
+	}
 	spill_remove(&job->spill);
-	spill_close(&job->spill);
-	return -1;
+	job->spill = spill;
+	return 0;
 }
 
 /* Returns whether one of them will do. */
@@ -131,54 +146,56 @@ static bool choose_directory(struct preparation *job, const struct strv *bases)
 		warn(job, "cannot spill without shmrun's library: %s", err.message);
 		return false;
 	}
-	strv_foreach(base, bases) {
-		if (try_directory(job, base, library, &err) == 0)
-			return true;
-		warn(job, "cannot spill there: %s", err.message);
-	}
-	warn(job, "no directory will do, so the command has only /dev/shm; "
-	          "name a writable one with --spill-dir");
-	return false;
+	strv_foreach(base, bases)
+		if (try_directory(job, base, library, &err) < 0 && !job->spill.outer)
+			warn(job, "cannot spill there: %s", err.message);
+	if (!job->spill.outer)
+		warn(job, "no directory will do, so the command has only /dev/shm; "
+		          "name a writable one with --spill-dir");
+	else if (spill_is_private(library))
+		warn(job,
+		     "other users cannot read %s, so a child that changes user gets an error from "
+		     "ld.so, and cannot spill; install shmrun where all can read it",
+		     library);
+	return job->spill.outer;
 }
 
-static void explain_spill(struct preparation *job)
+static void explain_spill(struct preparation *job, uint64_t room)
 {
-	const struct spill *spill = &job->spill;
+	const struct spill_base *base = &job->spill.base;
+	const uint64_t wanted = wanted_room(&job->plan);
 	const char *obstacle = preload_obstacle(job->argv[0]);
 
 	TEXT_APPEND(job->plan.shm.reason,
-	            spill->in_memory
+	            base->in_memory
 	                    ? "; shared memory spills to %.120s, in memory, with %s free"
 	                    : "; shared memory spills to %.120s, a disk with %s free, which in "
 	                      "a pod counts as ephemeral storage",
-	            spill->base, size_show(spill->room).text);
-	if (spill->room < wanted_room(&job->plan))
+	            base->path, size_show(base->free).text);
+	if (base->free < wanted)
 		warn(job,
 		     "%s has %s free but the job may need about %s; "
 		     "name a larger directory with --spill-dir, or use fewer workers",
-		     spill->base, size_show(spill->room).text,
-		     size_show(wanted_room(&job->plan)).text);
+		     base->path, size_show(base->free).text, size_show(wanted).text);
+	else if (base->room < wanted)
+		warn(job,
+		     "%s is in memory, and the job may need about %s there, over half of all that it "
+		     "may use; name a directory on a disk with --spill-dir, or use fewer workers",
+		     base->path, size_show(wanted).text);
+	if (base->is_private)
+		warn(job,
+		     "other users cannot enter %s, so a child that changes user cannot spill; "
+		     "name another directory with --spill-dir",
+		     base->path);
+	if (!base->in_memory && job->plan.inputs.of[HINT_GPUS].value && room < wanted)
+		warn(job, "a segment that has spilled to a disk cannot be pinned for a GPU, as by "
+		          "cudaHostRegister; if the job does that, name a tmpfs with --spill-dir");
 	if (obstacle)
 		warn(job,
 		     "%s %s, so it may not load shmrun's library; its own shared memory then "
 		     "stays in /dev/shm",
 		     job->argv[0], obstacle);
-}
-
-/* These open files in /dev/shm by path, which the library does not see. */
-static void warn_of_uncovered(struct preparation *job, uint64_t room)
-{
-	const struct plan *plan = &job->plan;
-
-	if (plan->need.nccl_bytes > room && !text_equal(getenv("NCCL_SHM_DISABLE"), "1"))
-		warn(job,
-		     "spilling cannot help NCCL, which may need %s of /dev/shm for %s GPUs; "
-		     "if it fails, set NCCL_SHM_DISABLE=1",
-		     size_show(plan->need.nccl_bytes).text,
-		     count_show(plan->inputs.of[HINT_GPUS].value).text);
-	if (plan->inputs.of[HINT_PROFILE].value == PROFILE_RAY)
-		warn(job, "spilling cannot help Ray's object store; move it with "
-		          "ray start --plasma-directory");
+	job->lacks_library = obstacle;
 }
 
 static struct strv list_bases(const char *named)
@@ -213,12 +230,14 @@ static void make_room(struct preparation *job)
 		            "; shared memory spills with that of the outer shmrun exec");
 	} else if (choose_directory(job, &bases)) {
 		job->room = ROOM_SPILLED;
-		explain_spill(job);
+		explain_spill(job, room);
+		if (!job->plan.audit)
+			programs_redirect(&job->plan, job->spill.base.path);
 	} else {
 		job->room = ROOM_LACKING;
 		TEXT_APPEND(shm->reason, "; nothing spills");
 	}
-	warn_of_uncovered(job, room);
+	programs_warn(&job->plan, room, &job->warnings);
 }
 
 int prepare(struct preparation *job, struct error *err)
@@ -235,5 +254,5 @@ int prepare(struct preparation *job, struct error *err)
 void preparation_free(struct preparation *job)
 {
 	strv_free(&job->warnings);
-	spill_close(&job->spill);
+	spill_remove(&job->spill);
 }

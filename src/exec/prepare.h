@@ -24,12 +24,14 @@ struct preparation {
 	uint64_t memory_limit; /* or 0 */
 	struct strv warnings;
 	enum room room;
-	struct spill spill; /* made only for ROOM_SPILLED */
+	struct spill spill; /* made only for ROOM_SPILLED; freeing this removes it */
+	bool lacks_library; /* the command itself will not load it */
 };
 
 #define cleanup_preparation __attribute__((cleanup(preparation_free)))
 
-/* Sets the limits and variables that the command will inherit. Returns -1 for a bad hint. */
+/* Sets the limits and variables that the command will inherit. A bad hint fails it, but for an
+ * audit. */
 int prepare(struct preparation *job, struct error *err);
 
 void preparation_free(struct preparation *job);

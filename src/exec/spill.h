@@ -1,4 +1,4 @@
-/* The spill directory's life. exec/preload/layout.h has its layout. */
+/* Chooses a spill directory, and makes it. exec/preload/layout.h has its layout. */
 #pragma once
 
 #include <limits.h>
@@ -7,33 +7,46 @@
 
 #include "util/error.h"
 
-struct spill {
-	char base[PATH_MAX];
-	char *outer, *inner; /* NULL until it is made */
-	int base_fd;         /* while any process has this open, no other exec removes it */
-	uint64_t room;
+/* A directory in which one could be made. */
+struct spill_base {
+	char path[PATH_MAX];
+	uint64_t free;
+	uint64_t room; /* as much of that as the job's memory allows */
 	bool in_memory;
+	bool is_named;   /* by --spill-dir */
+	bool is_private; /* a child that changes user could not get there */
 };
 
-#define cleanup_spill __attribute__((cleanup(spill_close)))
-#define SPILL_NONE ((struct spill){ .base_fd = -1 })
+struct spill {
+	struct spill_base base;
+	char *outer, *inner; /* NULL until it is made */
+	int hold;            /* while any process has this open, none removes it */
+};
+
+#define SPILL_NONE ((struct spill){ .hold = -1 })
 
 /* Returns the bytes that a user can still write under path: 0 if none, or UNLIMITED. */
 uint64_t spill_room(const char *path);
 
-/* Removes this user's spill directories in base that no process keeps any more. */
-void spill_sweep(const char *base);
+/* Whether this process could start one of another user, who could not get to path. */
+bool spill_is_private(const char *path);
 
-/* Makes a directory in base, if that is of any use. Otherwise returns -1, and leaves nothing. */
-int spill_make(struct spill *spill, const char *base, struct error *err);
+/* Removes this user's spill directories in path that no process uses any more. */
+void spill_sweep(const char *path);
 
-/* Whether a running exec keeps the directory whose inner path this is. inner may be NULL. */
-bool spill_is_kept(const char *inner);
+/* Returns -1 if path is of no use. memory is what the container may use. */
+int spill_examine(struct spill_base *base, const char *path, uint64_t memory, struct error *err);
 
-/* Removes it unless it holds a name. Returns whether it held none. */
-bool spill_remove_if_empty(const struct spill *spill);
+/* Pure: whether base is to be used rather than one that comes earlier in the list. */
+bool spill_is_better(const struct spill_base *base, const struct spill_base *earlier,
+                     uint64_t need);
 
-void spill_remove(const struct spill *spill);
+/* Makes a directory in base. On failure it leaves nothing. */
+int spill_make(struct spill *spill, const struct spill_base *base, struct error *err);
 
-/* Lets go of it, without removing it. */
-void spill_close(struct spill *spill);
+/* Keeps it for a command that cannot load the library, by a descriptor that the command inherits.
+ */
+void spill_hand_on(const struct spill *spill);
+
+/* Removes one that no command has got. */
+void spill_remove(struct spill *spill);

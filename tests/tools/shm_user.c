@@ -5,6 +5,9 @@
  *   shm_user size NAME       prints the MiB that a segment holds
  *   shm_user calls           prints the results of good and bad calls
  *   shm_user race            has threads and children compete for names
+ *   shm_user exclusive       has threads compete for names, while the room in /dev/shm changes
+ *   shm_user pin MIB         pins a new segment, as a GPU's driver does
+ *   shm_user stack MIB       makes a semaphore and a segment on the smallest stack for a thread
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +20,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +31,11 @@
 
 enum {
 	THREADS = 4,
-	NAMES = 300
+	NAMES = 300,
+	RIVALS = 8,
+	CONTESTS = 10000,
+	IO_URING_SETUP = 425, /* old headers lack these two */
+	IO_URING_REGISTER = 427
 };
 
 static void require(int holds, const char *what)
@@ -37,7 +46,7 @@ static void require(int holds, const char *what)
 	}
 }
 
-static void fill(const char *name, size_t bytes)
+static char *fill(const char *name, size_t bytes)
 {
 	umask(0);
 
@@ -48,7 +57,7 @@ static void fill(const char *name, size_t bytes)
 	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	require(memory != MAP_FAILED, "mmap");
-	memset(memory, 'x', bytes);
+	return memset(memory, 'x', bytes);
 }
 
 static long size_of(int fd)
@@ -188,6 +197,89 @@ static void race(void)
 	printf("%d winners, %d posts\n", winners, posts);
 }
 
+static pthread_barrier_t start;
+
+static void *contend(void *is_referee)
+{
+	for (int i = 0; i < CONTESTS; i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "/contest%d", i);
+		pthread_barrier_wait(&start);
+
+		int fd = i % 2 ? shm_open(name, NEW, 0600) : -1;
+		sem_t *semaphore = i % 2 ? SEM_FAILED : sem_open(name, NEW, 0600, 0);
+
+		require(fd >= 0 || semaphore != SEM_FAILED || errno == EEXIST, name);
+		if (fd >= 0)
+			require(posix_fallocate(fd, 0, 1) == 0 && close(fd) == 0, "sizing");
+		if (semaphore != SEM_FAILED)
+			sem_close(semaphore);
+		__atomic_add_fetch(&winners, fd >= 0 || semaphore != SEM_FAILED, __ATOMIC_RELAXED);
+		pthread_barrier_wait(&start);
+		if (is_referee)
+			require((i % 2 ? shm_unlink(name) : sem_unlink(name)) == 0, "unlink");
+	}
+	return NULL;
+}
+
+/* The caller leaves a few pages free. This takes them, and gives them back. */
+static void *change_room(void *unused)
+{
+	static char pages[1 << 16];
+
+	for (int fd = open("/dev/shm/tide", O_RDWR | O_CREAT, 0600); ftruncate(fd, 0) == 0;) {
+		usleep(50);
+		if (pwrite(fd, pages, sizeof(pages), 0) > 0)
+			usleep(50);
+	}
+	return unused;
+}
+
+static void exclusive(void)
+{
+	pthread_t threads[RIVALS], tide;
+
+	pthread_barrier_init(&start, NULL, RIVALS);
+	pthread_create(&tide, NULL, change_room, NULL);
+	for (int i = 0; i < RIVALS; i++)
+		pthread_create(&threads[i], NULL, contend, i ? NULL : &start);
+	for (int i = 0; i < RIVALS; i++)
+		pthread_join(threads[i], NULL);
+	printf("%d winners\n", winners);
+}
+
+static void pin(size_t bytes)
+{
+	long parameters[15] = { 0 };
+	struct iovec buffer = { fill("/pinned", bytes), bytes };
+	long ring = syscall(IO_URING_SETUP, 1, parameters);
+
+	require(ring >= 0, "io_uring_setup");
+	require(syscall(IO_URING_REGISTER, ring, 0 /* buffers */, &buffer, 1) == 0, "pinning");
+}
+
+static void *use_both(void *bytes)
+{
+	require(sem_open("/small", NEW, 0600, 0) != SEM_FAILED, "sem_open");
+	require(sem_open("/small", 0) != SEM_FAILED, "sem_open");
+	fill("/small", *(size_t *)bytes);
+	require(shm_open("/small", O_RDWR, 0) >= 0, "shm_open");
+	require(shm_unlink("/small") == 0 && sem_unlink("/small") == 0, "unlink");
+	return NULL;
+}
+
+static void on_small_stack(size_t bytes)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 16384);
+	require((errno = pthread_create(&thread, &attributes, use_both, &bytes)) == 0, "a thread");
+	pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 4 && strcmp(argv[1], "fill") == 0) {
@@ -201,6 +293,12 @@ int main(int argc, char **argv)
 		calls();
 	} else if (argc == 2 && strcmp(argv[1], "race") == 0) {
 		race();
+	} else if (argc == 2 && strcmp(argv[1], "exclusive") == 0) {
+		exclusive();
+	} else if (argc == 3 && strcmp(argv[1], "pin") == 0) {
+		pin(strtoul(argv[2], NULL, 10) << 20);
+	} else if (argc == 3 && strcmp(argv[1], "stack") == 0) {
+		on_small_stack(strtoul(argv[2], NULL, 10) << 20);
 	} else {
 		return 2;
 	}

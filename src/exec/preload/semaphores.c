@@ -7,12 +7,12 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "exec/preload/place.h"
+#include "exec/preload/library.h"
+#include "exec/preload/names.h"
 
 #define PREFIX "sem."
 
@@ -20,6 +20,7 @@
 static struct mapping {
 	struct mapping *next;
 	sem_t *semaphore;
+	dev_t device;
 	ino_t inode;
 	unsigned long opened;
 } * mappings;
@@ -41,18 +42,18 @@ static void unlock(void)
 }
 
 /* The list changes by one store, so a fork in another thread copies a whole one. */
-static struct mapping *add_mapping(int fd, ino_t inode)
+static struct mapping *add_mapping(int fd, const struct stat *file)
 {
 	struct mapping *mapping = malloc(sizeof(*mapping));
-	void *memory =
-		mapping ? mmap(NULL, sizeof(sem_t), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-			: MAP_FAILED;
+	void *memory = mapping ? HIDDEN(mmap)(NULL, sizeof(sem_t), PROT_READ | PROT_WRITE,
+	                                      MAP_SHARED, fd, 0)
+	                       : MAP_FAILED;
 
 	if (memory == MAP_FAILED) {
 		free(mapping);
 		return NULL;
 	}
-	*mapping = (struct mapping){ mappings, memory, inode, 0 };
+	*mapping = (struct mapping){ mappings, memory, file->st_dev, file->st_ino, 0 };
 	__atomic_store_n(&mappings, mapping, __ATOMIC_RELEASE);
 	return mapping;
 }
@@ -65,11 +66,12 @@ static sem_t *map(int fd)
 
 	if (fd < 0)
 		return SEM_FAILED;
-	if (place_stat(fd, "", &status) == 0) {
+	if (kernel_stat(fd, "", &status) == 0) {
 		lock();
-		for (mapping = mappings; mapping && mapping->inode != status.st_ino;)
+		for (mapping = mappings; mapping && (mapping->inode != status.st_ino ||
+		                                     mapping->device != status.st_dev);)
 			mapping = mapping->next;
-		if (mapping || (mapping = add_mapping(fd, status.st_ino)))
+		if (mapping || (mapping = add_mapping(fd, &status)))
 			mapping->opened++;
 		unlock();
 	}
@@ -78,77 +80,79 @@ static sem_t *map(int fd)
 }
 
 /* The file gets its name only when it is whole. Returns its descriptor, or -1. */
-static int create(const struct place *place, mode_t mode, unsigned value)
+static int create(const char *path, bool is_rehoused, mode_t mode, unsigned value)
 {
 	static unsigned serial;
-	char name[64];
-	struct place draft;
+	struct path file;
 	sem_t initial;
+	int fd;
 
-	snprintf(name, sizeof(name), "%d.%u", getpid(),
-	         __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED));
-	if (!place_find(&draft, ".new-" PREFIX, name) || HIDDEN(sem_init)(&initial, 1, value) < 0)
+	if (HIDDEN(sem_init)(&initial, 1, value) < 0)
 		return -1;
-
-	int fd = open(draft.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-
+	do {
+		path_set(&file, "%s/%d.%u", library_directory(), getpid(),
+		         __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED));
+		fd = open(file.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	} while (fd < 0 && errno == EEXIST);
 	if (fd < 0)
 		return -1;
 
-	bool made = write(fd, &initial, sizeof(initial)) == sizeof(initial) &&
-	            link(draft.path, place->path) == 0;
+	bool made = HIDDEN(write)(fd, &initial, sizeof(initial)) == sizeof(initial) &&
+	            (is_rehoused ? link : symlink)(file.text, path) == 0;
 	int code = errno;
 
-	unlink(draft.path);
+	if (!made || is_rehoused)
+		unlink(file.text);
 	if (!made)
 		close(fd);
 	errno = code;
 	return made ? fd : -1;
 }
 
-static bool shm_has_no_room(int code)
+/* Each goes round again only when another process has just made or removed the name. */
+static sem_t *open_rehoused(const char *path, int flags, mode_t mode, unsigned value)
 {
-	return code == ENOSPC || code == EDQUOT || code == EROFS || code == ENOENT ||
-	       code == ENOSYS || code == EACCES;
+	for (;;) {
+		int fd = flags & O_CREAT ? create(path, true, mode, value) : -1;
+
+		if (fd >= 0 || ((flags & O_CREAT) && (errno != EEXIST || (flags & O_EXCL))))
+			return map(fd);
+		fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+		if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
+			return map(fd);
+	}
 }
 
-static sem_t *open_semaphore(const struct place *place, const char *name, int flags, mode_t mode,
+static sem_t *open_semaphore(const char *name, const char *path, int flags, mode_t mode,
                              unsigned value)
 {
-	const bool must_be_new = (flags & O_CREAT) && (flags & O_EXCL);
-
-	/* It goes round again only when another process has just made or removed the name. */
 	for (;;) {
-		if (place_is_taken(place)) {
-			errno = EEXIST;
-
-			int fd = must_be_new ? -1
-			                     : open(place->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-
-			if (fd >= 0 || errno != ENOENT)
-				return map(fd);
-			continue;
-		}
-
 		sem_t *semaphore = HIDDEN(sem_open)(name, flags, mode, value);
-		int code = errno;
+		const int code = errno;
 
-		if (semaphore != SEM_FAILED || !(flags & O_CREAT) || !shm_has_no_room(code) ||
-		    place_is_taken_in_shm(place) || !place_has_room(place)) {
-			errno = code;
+		if (semaphore != SEM_FAILED)
 			return semaphore;
+		if (code == ELOOP) {
+			int fd = name_open_spilled(path, O_RDWR);
+
+			if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT) ||
+			    !name_remove_if_stale(path))
+				return map(fd);
+		} else if ((code == ENOSPC || code == EDQUOT) && library_make_directory()) {
+			int fd = create(path, false, mode, value);
+
+			if (fd >= 0 || errno != EEXIST || (flags & O_EXCL))
+				return map(fd);
+		} else {
+			errno = code;
+			return SEM_FAILED;
 		}
-
-		int fd = create(place, mode, value);
-
-		if (fd >= 0 || errno != EEXIST)
-			return map(fd);
 	}
 }
 
 EXPORTED sem_t *sem_open(const char *name, int flags, ...)
 {
-	struct place place;
+	struct path path;
 	mode_t mode = 0;
 	unsigned value = 0;
 	va_list rest;
@@ -159,8 +163,10 @@ EXPORTED sem_t *sem_open(const char *name, int flags, ...)
 		value = va_arg(rest, unsigned);
 	}
 	va_end(rest);
-	return place_find(&place, PREFIX, name) ? open_semaphore(&place, name, flags, mode, value)
-	                                        : HIDDEN(sem_open)(name, flags, mode, value);
+	if (!name_find(&path, PREFIX, name))
+		return HIDDEN(sem_open)(name, flags, mode, value);
+	return name_rehouse(&path) ? open_rehoused(path.text, flags, mode, value)
+	                           : open_semaphore(name, path.text, flags, mode, value);
 }
 
 EXPORTED int sem_close(sem_t *semaphore)
@@ -186,9 +192,12 @@ EXPORTED int sem_close(sem_t *semaphore)
 
 EXPORTED int sem_unlink(const char *name)
 {
-	struct place place;
+	struct path path;
 
-	return place_find(&place, PREFIX, name) && place_is_taken(&place)
-	               ? place_remove(&place)
-	               : HIDDEN(sem_unlink)(name);
+	if (!name_find(&path, PREFIX, name))
+		return HIDDEN(sem_unlink)(name);
+
+	cleanup_unlock int names = names_lock();
+
+	return name_remove(&path, name, HIDDEN(sem_unlink));
 }
