@@ -98,7 +98,7 @@ void spill_sweep(const char *path)
 
 int spill_examine(struct spill_base *base, const char *path, uint64_t memory, struct error *err)
 {
-	*base = (struct spill_base){ 0 };
+	*base = (struct spill_base){ .given = path };
 	if (locate(base, path, err) < 0)
 		return -1;
 	base->free = spill_room(base->path);
@@ -126,7 +126,7 @@ bool spill_is_better(const struct spill_base *base, const struct spill_base *ear
  */
 static int try_out(const struct spill *spill, struct error *err)
 {
-	const char *const base = spill->base.path;
+	const char *const base = spill->base.given;
 	cleanup_free char *path = text_new("%s/trial", spill->inner);
 	cleanup_close int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	struct stat status;
@@ -155,7 +155,7 @@ int spill_make(struct spill *spill, const struct spill_base *base, struct error 
 	spill->inner = text_new("%s/%016" PRIx64, spill->outer, numbers[1]);
 	spill->hold = directory_hold(spill->outer, spill->inner);
 	if (spill->hold < 0)
-		error_set(err, errno, "%s", base->path);
+		error_set(err, errno, "%s", base->given);
 	else if (try_out(spill, err) == 0)
 		return 0;
 	spill_remove(spill);

@@ -9,6 +9,7 @@
 
 /* A directory in which one could be made. */
 struct spill_base {
+	const char *given; /* as the user wrote it; not owned */
 	char path[PATH_MAX];
 	uint64_t free;
 	uint64_t room; /* as much of that as the job's memory allows */

@@ -1,4 +1,4 @@
-"""loader.py WORKERS SECONDS: prints the samples a second that a DataLoader gives over that time.
+"""loader.py WORKERS SECONDS BATCH_SIZE: prints the samples a second that a DataLoader gives.
 
 A sample is a random crop of a stored image, flipped and normalised. Nothing is decoded, and the
 consumer only reads each batch once, so passing batches is a far larger part than in a real job.
@@ -13,7 +13,6 @@ import time
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-BATCH_SIZE = 64
 WARM_UP_BATCHES = 10
 
 
@@ -31,15 +30,15 @@ class Images(Dataset[torch.Tensor]):
 
 
 def main() -> None:
-    workers, seconds = map(int, sys.argv[1:])
+    workers, seconds, batch_size = map(int, sys.argv[1:])
     torch.set_num_threads(1)
-    batches = iter(DataLoader(Images(), BATCH_SIZE, num_workers=workers))
+    batches = iter(DataLoader(Images(), batch_size, num_workers=workers))
     for _ in range(WARM_UP_BATCHES):
         next(batches)
     start, count = time.monotonic(), 0
     while (elapsed := time.monotonic() - start) < seconds:
         next(batches).sum()
-        count += BATCH_SIZE
+        count += batch_size
     print(round(count / elapsed))
 
 

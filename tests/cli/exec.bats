@@ -25,6 +25,13 @@ execute() {
 	[[ ! -e ran ]]
 }
 
+@test "in an audit, a bad hint is a warning" {
+	policy '[defaults]' 'mode = audit'
+	run -0 env SHMRUN_WORKERS=many TMPDIR="$PWD" shmrun exec --policy policy.conf touch ran
+	contains "$output" "warning: SHMRUN_WORKERS"
+	[[ -e ran ]]
+}
+
 @test "the need is read from the command, as the wrapper reads it" {
 	job=(torchrun --nproc-per-node 2 train.py --batch-size 64 --workers 3)
 	run -0 execute --dry-run -v "${job[@]}"

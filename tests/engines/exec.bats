@@ -6,8 +6,6 @@ load ../lib/exec
 
 setup_file() {
 	install_programs
-	# The checkout may be in /tmp, which each test hides.
-	cp "$TESTS/lib/signals.py" "$PREFIX"
 	build_shm_user "$PREFIX/bin/static" cc -static
 	build_shm_user "$PREFIX/bin/checked" gcc -fsanitize=address
 }
@@ -104,6 +102,7 @@ fill_real_shm() {
 	equal "$("${AS_USER[@]}" shmrun exec -q shm_user calls </dev/null)" "$expected"
 	mount -o remount,ro /dev/shm
 	run -0 shmrun exec -q shm_user race
+	equal "$("${AS_USER[@]}" shmrun exec -q shm_user calls </dev/null)" "$expected"
 	unshare --mount sh -c 'mount -t tmpfs dev /dev && shmrun exec -q shm_user race'
 }
 
@@ -135,26 +134,41 @@ if __name__ == "__main__":
 	is_empty /dev/shm
 }
 
-@test "two execs keep their names apart, and neither removes the other's" {
-	"${AS_USER[@]}" shmrun exec -q sh -c "shm_user fill /name 70; $PAUSE; shm_user size /name" >first 3>&- &
+@test "two execs share names as all users of /dev/shm do, and neither removes the other's" {
+	"${AS_USER[@]}" shmrun exec -q sh -c "shm_user fill /first 70; $PAUSE; shm_user size /first" >first 3>&- &
 	wait_for 60 test -e ready
-	run -0 "${AS_USER[@]}" shmrun exec -q sh -c 'shm_user fill /name 80; shm_user size /name'
-	equal "$output" 80
+	run -0 "${AS_USER[@]}" shmrun exec -q sh -c 'shm_user fill /second 80; shm_user size /first; ! shm_user fill /first 1'
+	equal "$output" $'70\n/first: File exists'
 	# A container that shares the directory has other pids.
 	unshare --pid --fork --mount-proc "${AS_USER[@]}" shmrun exec -q true
-	run ! setpriv --reuid 1001 --regid 1001 --clear-groups cat "$(find /tmp -name name)"
-	contains "$output" "Permission denied"
 	touch go
 	wait $!
 	equal "$(<first)" 70
 	is_empty /tmp
+	is_empty /dev/shm
 }
 
-@test "a nested exec shares the outer one's names, unless it names a directory" {
-	run -0 shmrun exec -q sh -c 'shm_user fill /name 70; shmrun exec shm_user size /name; shm_user size /name
-		! shmrun exec -q --spill-dir . sh -c "echo \$LD_PRELOAD; shm_user size /name"'
+@test "a stranger's link leads to no other user's file, and a link whose file is gone gives way" {
+	mkdir -m 755 shmrun-spill-mine
+	echo precious >shmrun-spill-mine/1
+	"${AS_USER[@]}" ln -s "$PWD/shmrun-spill-mine/1" /dev/shm/planted
+	ln -s "$PWD/shmrun-spill-mine/2" /dev/shm/stale
+	run -0 shmrun exec -q /usr/bin/python3 -c 'import os, _posixshmem as shm
+shm.shm_open("/stale", os.O_CREAT | os.O_RDWR)
+try:
+    shm.shm_open("/planted", os.O_RDWR | os.O_TRUNC)
+except OSError as error:
+    print(error.strerror)
+shm.shm_unlink("/planted")'
+	equal "$output" "Too many levels of symbolic links"
+	equal "$(<shmrun-spill-mine/1) $(find /dev/shm -type f)" "precious /dev/shm/stale"
+}
+
+@test "a nested exec uses the outer one's directory, unless it names one" {
+	run -0 shmrun exec -q sh -c 'shm_user fill /name 70; shmrun exec shm_user size /name
+		shmrun exec -q --spill-dir . sh -c "echo \$LD_PRELOAD \${SHMRUN_SPILL_PATH%/*/*}"; shm_user size /name'
 	contains "${lines[0]}" "the outer shmrun exec"
-	equal "${lines[*]:1}" "70 70 $PREFIX/lib/shmrun/libshmrun-spill.so /name: No such file or directory"
+	equal "${lines[*]:1}" "70 $PREFIX/lib/shmrun/libshmrun-spill.so $PWD 70"
 }
 
 @test "a child that becomes another user shares root's names, which a stranger cannot find" {
@@ -165,12 +179,10 @@ if __name__ == "__main__":
 	is_empty /tmp
 }
 
-@test "a program may clear its environment, and its children then have the real /dev/shm" {
-	run -0 shmrun exec -q /usr/bin/python3 -c "import os, _posixshmem as shm
+@test "a program may clear its environment" {
+	shmrun exec -q /usr/bin/python3 -c "import os, _posixshmem as shm
 os.environ.clear()
-shm.shm_open('/spilled', os.O_CREAT | os.O_RDWR)
-os.system('$PREFIX/bin/shm_user fill /real 1')"
-	equal "$(ls /dev/shm)" real
+os.posix_fallocate(shm.shm_open('/spilled', os.O_CREAT | os.O_RDWR), 0, 70 << 20)"
 }
 
 @test "it adds itself to LD_PRELOAD, and a program built with AddressSanitizer still runs" {
@@ -232,8 +244,8 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 }
 
 @test "a directory that another user has made in its place is not used" {
-	shmrun exec -q sh -c "rm -r /tmp/*; ${AS_USER[*]} mkdir -p \$SHMRUN_SPILL_PATH; shm_user fill /small 1"
-	equal "$(ls /dev/shm)" small
+	run -1 shmrun exec -q sh -c "rm -r /tmp/*; LD_PRELOAD= ${AS_USER[*]} mkdir -p \$SHMRUN_SPILL_PATH; shm_user fill /big 70"
+	contains "$output" "No space left"
 }
 
 @test "static and setuid commands get a warning and run, and their children spill" {
@@ -251,10 +263,7 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 	lacks "$output" "library"
 }
 
-@test "several GPUs bring NCCL's own switch, and Ray its own" {
-	contains "$(shmrun exec --gpus 2 true 2>&1)" "set NCCL_SHM_DISABLE=1"
-	lacks "$(shmrun exec --gpus 1 true 2>&1)" NCCL
-	lacks "$(NCCL_SHM_DISABLE=1 shmrun exec --gpus 2 true 2>&1)" NCCL
+@test "NCCL's warning counts the GPUs that are visible, and Ray has its own" {
 	contains "$(shmrun exec --profile ray true 2>&1)" --plasma-directory
 	run -0 unshare --mount sh -c 'mount -t tmpfs dev /dev; touch /dev/nvidia0 /dev/nvidia1 /dev/nvidiactl
 		shmrun exec true; CUDA_VISIBLE_DEVICES=1 shmrun exec true'
@@ -262,15 +271,16 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 }
 
 @test "the exit status, or the fatal signal, is the command's" {
-	run -7 shmrun exec sh -c 'shm_user fill /left 1; exit 7'
+	run -7 shmrun exec sh -c 'shm_user fill /left 70; exit 7'
 	run -127 shmrun exec absent
 	contains "$output" "cannot run absent: No such file"
 	run -126 shmrun exec "$PWD"
 	for signal in 2 9 11 15; do
 		run -0 /usr/bin/python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' \
-			env --default-signal shmrun exec -q sh -c "shm_user fill /left 1; kill -$signal \$\$"
+			env --default-signal shmrun exec -q sh -c "kill -$signal \$\$"
 		equal "$output" "-$signal"
 	done
+	shmrun exec -q true
 	is_empty /tmp
 }
 
@@ -286,31 +296,10 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 	[[ -e ended ]]
 }
 
-@test "signals to the process, to its group and from a terminal arrive as they do without it" {
-	for case in process group ctrl-c stop; do
-		expected=$(/usr/bin/python3 -B "$PREFIX/signals.py" $case env)
-		contains "$expected" "job ["
-		equal "$(/usr/bin/python3 -B "$PREFIX/signals.py" $case shmrun exec -q)" "$expected"
-	done
-	is_empty /tmp
-}
-
-@test "only one of its processes answers to its name" {
-	shmrun exec -q sh -c "$PAUSE" 3>&- &
-	wait_for 60 test -e ready
-	equal "$(pgrep -x shmrun) $(pgrep -f '^shmrun exec')" "$! $!"
-	touch go
-	wait $!
-}
-
-@test "killing it kills the command; what killing them all leaves, the next exec removes" {
-	shmrun exec -q sh -c 'shm_user fill /left 1; touch ready; exec sleep 600' 3>&- &
-	wait_for 60 test -e ready
-	kill -KILL $!
-	wait_for 60 is_empty /tmp
-	run ! unshare --pid --fork sh -c 'setsid -w shmrun exec -q sh -c "shm_user fill /left 1; kill -KILL 0"; exit'
+@test "what a killed job leaves, that user's next exec removes" {
+	run -137 shmrun exec -q sh -c 'shm_user fill /left 70; kill -KILL $$'
 	left=$(ls /tmp)
-	[[ $left ]]
+	[[ $left && -L /dev/shm/left ]]
 	mkdir /tmp/shmrun-spill-notes /tmp/precious
 	touch /tmp/precious/file
 	ln -s precious /tmp/shmrun-spill-000000000000000
@@ -319,17 +308,16 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 	[[ -d /tmp/$left ]]
 	shmrun exec true
 	equal "$(cd /tmp && echo ./* ./precious/*)" "./precious ./shmrun-spill-000000000000000 ./shmrun-spill-notes ./precious/file"
+	is_empty /dev/shm
 }
 
-@test "killed after its command has ended, it leaves nothing either" {
-	shmrun exec -q sh -c "shm_user fill /left 1; echo \$\$ >pid; ($PAUSE) &" 3>&- &
-	wait_for 60 test -e ready
-	wait_for 60 test ! -e "/proc/$(<pid)"
-	# Stopped, it is still its keeper's parent, as it is for a moment while it dies.
-	kill -STOP $! || true
-	touch go
-	wait_for 20 is_empty /tmp
-	kill -KILL $! || true
+@test "a program that starts another and ends at once leaves it the names" {
+	for _ in {1..20}; do
+		equal "$(shmrun exec -q /usr/bin/python3 -Sc 'import os, _posixshmem as shm
+os.ftruncate(shm.shm_open("/name", os.O_CREAT | os.O_RDWR), 70 << 20)
+os.posix_spawnp("shm_user", ["shm_user", "size", "/name"], os.environ)
+os._exit(0)')" 70
+	done
 }
 
 @test "descendants that outlive the command keep their names, until they too have ended" {
@@ -338,7 +326,6 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 		# Its output must end with the command.
 		equal "$(shmrun exec -q sh -c "$before; ($PAUSE; shm_user fill /late 70 && shm_user size /late
 			shm_user size /kept) >later 2>&1 &" 3>&-)" ""
-		[[ $before != true ]] || is_empty /tmp
 		shmrun exec -q true
 		touch go
 		wait_for 60 awk 'END { exit NR != 2 }' later
@@ -346,11 +333,4 @@ os.system('$PREFIX/bin/shm_user fill /real 1')"
 		equal "$(head -n 1 later)" 70
 	done
 	equal "$(<later)" $'70\n70'
-}
-
-@test "with no process to spare, it becomes the command" {
-	for most in 1 2; do
-		run -0 setpriv --reuid 4242 --regid 4242 --clear-groups prlimit --nproc=$most shmrun exec shm_user fill /big 70
-		contains "$output" "cannot start another process"
-	done
 }

@@ -45,7 +45,7 @@ teardown() {
 	fails_but_for_exec torch 'Bus error' -X faulthandler /tests/frameworks/shared_memory_job.py
 }
 
-@test "Ctrl-C on a terminal ends a job that holds names, and leaves none" {
+@test "Ctrl-C on a terminal ends a job that holds names, and the next exec removes them" {
 	locked_down torch
 	mkdir -m 777 "$DISK/spill"
 	job="import time, torch
@@ -53,14 +53,14 @@ torch.multiprocessing.set_sharing_strategy('file_system')
 for batch in torch.utils.data.DataLoader([torch.ones(1 << 20)] * 999, 32, num_workers=2):
     open('/tmp/ready', 'w')
     time.sleep(600)"
-	command=("${LOCKED[@]}" -it "$IMAGE" shmrun exec --spill-dir /tmp/spill -- "$PYTHON" -c "$job")
+	command=("${LOCKED[@]}" -it --name interrupted "$IMAGE" shmrun exec --spill-dir /tmp/spill -- "$PYTHON" -c "$job")
 	press_ctrl_c() {
 		wait_for 300 test -e "$DISK/ready"
-		find "$DISK/spill" -type f >"$DISK/held"
+		docker exec interrupted find /dev/shm -type l >"$DISK/held"
 		printf '\003'
 	}
 	run -130 env SHELL="$BASH" script -qec "${command[*]@Q}" /dev/null < <(press_ctrl_c)
 	contains "$output" KeyboardInterrupt
 	contains "$(<"$DISK/held")" /torch_
-	is_empty "$DISK/spill"
+	is_left_to_next_exec
 }

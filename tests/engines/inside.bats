@@ -28,32 +28,37 @@ inside() {
 	"${LOCKED[@]}" "${@:1:$#-2}" "$IMAGE" sh -c "${*: -1}"
 }
 
-@test "as an image's entrypoint it reaps orphans, passes on docker stop, and leaves nothing" {
-	"${LOCKED[@]}" --name job --entrypoint shmrun "$IMAGE" exec -q sh -c 'trap "exit 9" TERM
-		shm_user fill /big 100; (sleep 600 & true &); touch /tmp/ready; while :; do sleep 0.1; done' 3>&- &
+@test "as an image's entrypoint, the command gets docker stop, and leaves nothing" {
+	"${LOCKED[@]}" --name job --entrypoint shmrun "$IMAGE" exec -q "$PYTHON" -c 'import os, signal, sys, time
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(9))
+assert os.system("shm_user fill /big 100 && touch /tmp/ready") == 0
+time.sleep(600)' 3>&- &
 	wait_for 60 rm "$DISK/ready"
-	docker exec job sh -c 'sleep 0.1 &'
-	wait_for 60 docker exec job sh -c '! ps -o stat | grep Z'
 	docker stop --time 60 job
 	wait $! || ended=$?
 	equal "${ended-}" 9
 	is_empty "$DISK"
 }
 
-@test "as process 1 it gives a fatal signal's status, and outlasts a child that keeps making names" {
-	run -139 "${LOCKED[@]}" "$IMAGE" shmrun exec -q sh -c \
-		'shm_user fill /first 1; while :; do shm_user fill /$((n += 1)) 1; done & kill -SEGV $$'
-	is_empty "$DISK"
+@test "in the container's own files, names last while a process that has changed its title does" {
+	run -0 docker run --rm --network none --cap-drop ALL -e "PATH=$PREFIX/bin:/bin" \
+		-v "$PREFIX:$PREFIX:ro" "${MOUNTS[@]}" "$IMAGE" shmrun exec -q "$PYTHON" -c 'import ctypes, os
+start, end = map(int, open("/proc/self/stat").read().split()[49:51])
+environment = dict(os.environ)
+ctypes.memset(start, 0, end - start)
+for words in ["fill", "/big", "100"], ["size", "/big"]:
+    os.waitpid(os.posix_spawn("'"$PREFIX"'/bin/shm_user", ["shm_user", *words], environment), 0)'
+	equal "$output" 100
 }
 
 @test "what docker kill leaves on a volume, the next container removes" {
 	"${LOCKED[@]}" --name killed "$IMAGE" shmrun exec -q sh -c 'shm_user fill /big 100; touch /tmp/ready; sleep 600' 3>&- &
 	wait_for 60 rm "$DISK/ready"
 	inside -- 'shmrun exec -q true'
-	[[ $(find "$DISK" -name big) ]]
+	[[ $(find "$DISK" -size 100M) ]]
 	docker kill killed
 	wait $! || equal $? 137
-	inside -- 'shmrun exec -q true'
+	inside -- 'shmrun exec -q shm_user fill /one 1'
 	is_empty "$DISK"
 }
 

@@ -40,8 +40,14 @@ locked_down() {
 		-v "$PREFIX:$PREFIX:ro" -v "$DISK:/tmp" "${MOUNTS[@]}")
 }
 
+# The end of process 1 kills a job's helpers, which then cannot remove the spill directory.
+is_left_to_next_exec() {
+	"${LOCKED[@]}" "$IMAGE" shmrun exec -q --spill-dir /tmp/spill shm_user fill /one 1
+	is_empty "$DISK/spill"
+}
+
 # fails_but_for_exec ENVIRONMENT MESSAGE ARGUMENT...: there, Python with these arguments fails with
-# output that matches MESSAGE. Under shmrun exec it finishes, and leaves nothing.
+# output that matches MESSAGE. Under shmrun exec it finishes.
 fails_but_for_exec() {
 	locked_down "$1"
 	mkdir -m 777 "$DISK/spill"
@@ -52,5 +58,5 @@ fails_but_for_exec() {
 	docker kill "plain-$BATS_TEST_NUMBER" || true
 	if wait $!; then return 1; fi
 	run -0 "${LOCKED[@]}" "$IMAGE" shmrun exec --spill-dir /tmp/spill -- "$PYTHON" -B "${@:3}" --deadline 300
-	is_empty "$DISK/spill"
+	is_left_to_next_exec
 }

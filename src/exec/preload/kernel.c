@@ -91,13 +91,19 @@ void listing_close(struct listing *listing)
 	close_descriptor(&listing->fd);
 }
 
-/* The kernel's own threads and zombies have no arguments either, but they have no program. */
+/* It has memory, unlike a zombie or a thread of the kernel's, but execve has yet to give it code. */
 static bool is_starting(int process)
 {
-	cleanup_close int fd = openat(process, "cmdline", O_RDONLY | O_CLOEXEC);
-	char byte;
+	cleanup_close int fd = openat(process, "statm", O_RDONLY | O_CLOEXEC);
+	char text[128] = "";
+	const char *at = text;
 
-	return read(fd, &byte, 1) == 0 && readlinkat(process, "exe", &byte, 1) > 0;
+	/* In pages: SIZE RESIDENT SHARED CODE ... */
+	if (read(fd, text, sizeof(text) - 8) <= 0 || !kernel_read_number(&at, 10))
+		return false;
+	kernel_read_number(&at, 10);
+	kernel_read_number(&at, 10);
+	return !kernel_read_number(&at, 10);
 }
 
 static enum sighting find_in_file(int process, const char *file, const char *text)
@@ -139,7 +145,7 @@ enum sighting kernel_find_in_others(const char *file, const char *text)
 		enum sighting here = find_in_file(process, file, text);
 
 		/* The second look is for an execve that has finished since the first. */
-		if (here == SEEN_NOWHERE)
+		if (here != SEEN)
 			here = is_starting(process) ? SEEN : find_in_file(process, file, text);
 		if (here > most)
 			most = here;
