@@ -50,7 +50,7 @@ teardown() {
 	mkdir -m 777 "$DISK/spill"
 	job="import time, torch
 torch.multiprocessing.set_sharing_strategy('file_system')
-for batch in torch.utils.data.DataLoader([torch.ones(1 << 20)] * 999, 32, num_workers=2):
+for batch in torch.utils.data.DataLoader([torch.ones(1 << 20)] * 999, 32, num_workers=2, multiprocessing_context='fork'):
     open('/tmp/ready', 'w')
     time.sleep(600)"
 	command=("${LOCKED[@]}" -it --name interrupted "$IMAGE" shmrun exec --spill-dir /tmp/spill -- "$PYTHON" -c "$job")

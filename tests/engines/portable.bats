@@ -36,7 +36,12 @@ works_in() {
 	equal "$output" 100
 	expected=$("${job[@]}" 'shm_user calls')
 	equal "$("${job[@]}" 'shmrun exec -q shm_user calls')" "$expected"
-	"${job[@]}" 'shmrun exec -q sh -c "shm_user pin 1 && shm_user stack 70"'
+	# An old glibc finds /dev/shm full before it finds that name bad.
+	equal "$("${job[@]}" 'cp /dev/zero /dev/shm/filler 2>&-; shmrun exec -q shm_user calls' | grep -v /s/t)" \
+		"$(grep -v /s/t <<<"$expected")"
+	run ! "${job[@]}" 'shm_user loader 20'
+	"${job[@]}" 'shmrun exec -q shm_user loader 20'
+	"${job[@]}" 'shmrun exec -q shm_user stack 70'
 	"${job[@]}" 'cp /dev/zero /dev/shm/filler 2>&-; shmrun exec -q shm_user stack 1'
 	run -0 "${job[@]}" 'cp /dev/zero /dev/shm/filler 2>&-; shmrun exec -q shm_user race'
 	equal "$output" "300 winners, 1200 posts"

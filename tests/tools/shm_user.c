@@ -6,6 +6,7 @@
  *   shm_user calls           prints the results of good and bad calls
  *   shm_user race            has threads and children compete for names
  *   shm_user exclusive       has threads compete for names, while the room in /dev/shm changes
+ *   shm_user loader MIB      passes six batches from a child, as each of PyTorch's strategies does
  *   shm_user pin MIB         pins a new segment, as a GPU's driver does
  *   shm_user stack MIB       makes a semaphore and a segment on the smallest stack for a thread
  */
@@ -19,6 +20,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -249,6 +251,63 @@ static void exclusive(void)
 	printf("%d winners\n", winners);
 }
 
+/* A batch goes by its descriptor, and has no name by then; or by its name. */
+static void send_batch(int socket, const char *name, size_t bytes, int by_name)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = "";
+	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
+		                  .msg_iovlen = 1,
+		                  .msg_control = control,
+		                  .msg_controllen = sizeof(control) };
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+	int fd = shm_open(name, NEW, 0600);
+
+	require(fd >= 0 && ftruncate(fd, (off_t)bytes) == 0, name);
+
+	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	require(memory != MAP_FAILED && (by_name || shm_unlink(name) == 0), name);
+	memset(memory, name[1], bytes);
+	*header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(fd)),
+		                    .cmsg_level = SOL_SOCKET,
+		                    .cmsg_type = SCM_RIGHTS };
+	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
+	require(sendmsg(socket, &message, 0) == 1, "sendmsg");
+}
+
+static void receive_batch(int socket, const char *name, size_t bytes, int by_name)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))], byte;
+	struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
+		                  .msg_iovlen = 1,
+		                  .msg_control = control,
+		                  .msg_controllen = sizeof(control) };
+	int fd;
+
+	require(recvmsg(socket, &message, 0) == 1 && CMSG_FIRSTHDR(&message), "recvmsg");
+	memcpy(&fd, CMSG_DATA((struct cmsghdr *)control), sizeof(fd));
+	if (by_name)
+		fd = shm_open(name, O_RDWR, 0);
+
+	char *memory = mmap(NULL, bytes, PROT_READ, MAP_SHARED, fd, 0);
+
+	require(memory != MAP_FAILED && memory[bytes - 1] == name[1], name);
+}
+
+static void loader(size_t bytes)
+{
+	int ends[2];
+
+	require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "socketpair");
+
+	const int is_worker = fork() == 0;
+
+	close(ends[!is_worker]);
+	for (char i = 0; i < 6; i++)
+		(is_worker ? send_batch : receive_batch)(
+			ends[is_worker], (char[]){ '/', (char)('a' + i), 0 }, bytes, i % 2);
+}
+
 static void pin(size_t bytes)
 {
 	long parameters[15] = { 0 };
@@ -261,11 +320,11 @@ static void pin(size_t bytes)
 
 static void *use_both(void *bytes)
 {
-	require(sem_open("/small", NEW, 0600, 0) != SEM_FAILED, "sem_open");
-	require(sem_open("/small", 0) != SEM_FAILED, "sem_open");
+	require(sem_open("/turn", NEW, 0600, 0) != SEM_FAILED, "sem_open");
+	require(sem_open("/turn", 0) != SEM_FAILED, "sem_open");
 	fill("/small", *(size_t *)bytes);
 	require(shm_open("/small", O_RDWR, 0) >= 0, "shm_open");
-	require(shm_unlink("/small") == 0 && sem_unlink("/small") == 0, "unlink");
+	require(shm_unlink("/small") == 0 && sem_unlink("/turn") == 0, "unlink");
 	return NULL;
 }
 
@@ -295,6 +354,8 @@ int main(int argc, char **argv)
 		race();
 	} else if (argc == 2 && strcmp(argv[1], "exclusive") == 0) {
 		exclusive();
+	} else if (argc == 3 && strcmp(argv[1], "loader") == 0) {
+		loader(strtoul(argv[2], NULL, 10) << 20);
 	} else if (argc == 3 && strcmp(argv[1], "pin") == 0) {
 		pin(strtoul(argv[2], NULL, 10) << 20);
 	} else if (argc == 3 && strcmp(argv[1], "stack") == 0) {

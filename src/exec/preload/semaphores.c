@@ -14,7 +14,9 @@
 #include "exec/preload/library.h"
 #include "exec/preload/names.h"
 
-#define PREFIX "sem."
+/* glibc puts this before the name of a semaphore's file, and musl nothing. */
+const char *gnu_get_libc_version(void) __attribute__((weak));
+#define PREFIX (gnu_get_libc_version ? "sem." : "")
 
 /* POSIX gives a process one address for a semaphore, however often it opens it. */
 static struct mapping {
