@@ -76,7 +76,7 @@ cases() {
 }
 
 @test "segments that do not fit together all work, and leave room for a file" {
-	cases 'shmrun exec -q' together_{too_large,after_a_spill}
+	cases 'shmrun exec -q' together_{too_large,after_a_spill,no_longer}
 	is_empty "$DISK"
 }
 
@@ -86,7 +86,7 @@ cases() {
 }
 
 @test "a segment that grows keeps its contents and its mappings" {
-	cases 'shmrun exec -q' grows_{with_its_contents,by_writing,while_shared} mapped_before_it_is_sized
+	cases 'shmrun exec -q' grows_{with_its_contents,after_a_second_open,by_writing,while_shared} mapped_before_it_is_sized
 	cases 'SHMRUN_SPILL_ALL=1 shmrun exec -q' grows_while_shared
 	cases 'shmrun exec -q --profile triton' grows_while_shared
 }

@@ -24,6 +24,14 @@ def make(name, size):
     return memory
 
 
+def map_bare(fd, size):
+    """Python's own mmap keeps a descriptor, and checks the size."""
+    libc = ctypes.CDLL(None)
+    libc.mmap.restype = ctypes.c_void_p
+    libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t] + [ctypes.c_int] * 3 + [ctypes.c_long]
+    return libc.mmap(None, size, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, fd, 0)
+
+
 def touch(memory):
     memory[:: mmap.PAGESIZE] = b"x" * (len(memory) // mmap.PAGESIZE)
 
@@ -127,6 +135,12 @@ def together_after_a_spill():
     write_by_path(32 * MIB)
 
 
+def together_no_longer():
+    in_child(lambda: make("/large", 70 * MIB))()
+    make("/next", 50 * MIB)
+    assert is_spilled("/large") and not is_spilled("/next")
+
+
 def racers_get_one_memory():
     def work(me):
         for number in range(200):
@@ -203,6 +217,16 @@ def grows_with_its_contents():
     assert second[:3] == b"hi!"
 
 
+def grows_after_a_second_open():
+    fd = shm_open("/name", CREATE)
+    os.ftruncate(fd, MIB)
+    address = map_bare(fd, MIB)
+    os.close(fd)
+    touch(second := make("/name", 100 * MIB))
+    ctypes.memset(address, 7, 1)
+    assert second[0] == 7
+
+
 def grows_by_writing():
     for name, write in ("/a", os.write), ("/b", lambda fd, data: os.pwrite(fd, data, 0)):
         fd = shm_open(name, CREATE)
@@ -212,11 +236,8 @@ def grows_by_writing():
 
 
 def mapped_before_it_is_sized():
-    libc = ctypes.CDLL(None)
-    libc.mmap.restype = ctypes.c_void_p
-    libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t] + [ctypes.c_int] * 3 + [ctypes.c_long]
     fd = shm_open("/name", CREATE)
-    address = libc.mmap(None, 100 * MIB, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, fd, 0)
+    address = map_bare(fd, 100 * MIB)
     os.ftruncate(fd, 100 * MIB)
     ctypes.memset(address, 7, 100 * MIB)
     assert mmap.mmap(fd, 0)[-1] == 7

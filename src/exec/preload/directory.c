@@ -70,13 +70,18 @@ int directory_hold(const char *outer, const char *inner)
 	return -1;
 }
 
+static bool mappings_hold_locks(const char *outer)
+{
+	struct statfs system;
+
+	return statfs(outer, &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC;
+}
+
 static bool is_seen_in_use(const char *outer)
 {
 	const char *name = strrchr(outer, '/');
-	struct statfs system;
-	bool lock_is_sure = statfs(outer, &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC;
 
-	if (lock_is_sure)
+	if (mappings_hold_locks(outer))
 		return kernel_find_in_others("environ", name) == SEEN;
 	/* A program may have written its title over its environment. */
 	return kernel_find_in_others("environ", name) != SEEN_NOWHERE ||
@@ -120,6 +125,10 @@ static void remove_files(const char *outer)
 
 void directory_remove_if_unused(const char *outer)
 {
+	/* Or else each process that ends would get the lock, and hold up those that start. */
+	if (!mappings_hold_locks(outer) && is_seen_in_use(outer))
+		return;
+
 	cleanup_close int lock = open_lock(outer);
 
 	/* On a full disk it may never have got its lock, and is then empty. */

@@ -91,7 +91,8 @@ void listing_close(struct listing *listing)
 	close_descriptor(&listing->fd);
 }
 
-/* It has memory, unlike a zombie or a thread of the kernel's, but execve has yet to give it code. */
+/* It has memory, unlike a zombie or a thread of the kernel's, but execve has yet to give it code.
+ */
 static bool is_starting(int process)
 {
 	cleanup_close int fd = openat(process, "statm", O_RDONLY | O_CLOEXEC);

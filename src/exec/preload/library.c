@@ -106,6 +106,9 @@ static void replace_hold(void *mapping)
 
 const char *library_make_directory(void)
 {
+	if (held && access(inner, W_OK) == 0)
+		return inner;
+
 	cleanup_close int fd = library_directory() ? directory_hold(outer, inner) : -1;
 
 	if (fd < 0)

@@ -99,9 +99,8 @@ static struct map_key map_key_of(const struct stat *file)
 	return key;
 }
 
-/* Returns whether this process shares a mapping of the segment. Unless moved is -1, replaces each.
- */
-static bool visit_mappings(const struct stat *segment, int moved)
+/* Maps fd over this process's shared mappings of the segment. Returns whether there are any. */
+static bool replace_mappings(const struct stat *segment, int fd)
 {
 	const struct map_key key = map_key_of(segment);
 	FILE *maps = fopen("/proc/self/maps", "re");
@@ -123,37 +122,43 @@ static bool visit_mappings(const struct stat *segment, int moved)
 		                       (mode[1] == 'w' ? PROT_WRITE : 0) |
 		                       (mode[2] == 'x' ? PROT_EXEC : 0);
 
+		if (mode[3] != 's')
+			continue;
+		found = true;
 		at += strlen("rwxs ");
-		found |= mode[3] == 's';
-		if (mode[3] == 's' && moved >= 0)
-			/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-			HIDDEN(mmap)
-		((void *)(uintptr_t)start, end - start, protection, MAP_SHARED | MAP_FIXED, moved,
-		 (off_t)kernel_read_number(&at, 16));
+
+		void *address = (void *)(uintptr_t)start; /* NOLINT(performance-no-int-to-ptr) */
+
+		(void)HIDDEN(mmap)(address, end - start, protection, MAP_SHARED | MAP_FIXED, fd,
+		                   (off_t)kernel_read_number(&at, 16));
 	}
 	fclose(maps);
 	return found;
 }
 
-/* Whether nothing can write to it while it is copied. A child's mapping needs no second open. */
+/*
+ * Whether nothing can write to it while it is copied. This process's own mappings may stem from an
+ * earlier open, which would stand in the way of the lease. A child's may stem from this one.
+ */
 static bool is_used_only_here(int fd, const struct stat *segment)
 {
+	const bool is_mapped = replace_mappings(segment, fd);
 	struct stat threads;
 
 	return take_lease(fd) == 0 &&
 	       kernel_find_in_others("maps", map_key_of(segment).text) != SEEN &&
 	       kernel_stat(AT_FDCWD, "/proc/self/task", &threads) == 0 &&
-	       (threads.st_nlink == LINKS_OF_ONE_THREAD || !visit_mappings(segment, -1));
+	       (!is_mapped || threads.st_nlink == LINKS_OF_ONE_THREAD);
 }
 
 /* The new file gets the descriptor's number, flags and offset. */
-static int replace_descriptor(int fd, int moved)
+static void replace_descriptor(int fd, int moved)
 {
 	const int flags = fcntl(fd, F_GETFL);
 
 	fcntl(moved, F_SETFL, flags);
 	lseek(moved, lseek(fd, 0, SEEK_CUR), SEEK_SET);
-	return dup3(moved, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
+	dup3(moved, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
 }
 
 static void replace_other_descriptors(const struct stat *segment, int except, int moved)
@@ -247,7 +252,7 @@ bool move_segment(int fd, const struct stat *segment, off_t size)
 	if (moved < 0)
 		return false;
 	if (!is_new)
-		visit_mappings(segment, moved);
+		replace_mappings(segment, moved);
 	/* For a process that has the old file, and waits until it has a size. */
 	HIDDEN(ftruncate)(fd, size);
 	if (switch_over(fd, segment, moved))

@@ -27,7 +27,7 @@ bool name_rehouse(struct path *path)
 	struct stat status;
 
 	if (access(REAL_SHM, W_OK) == 0 || kernel_stat(AT_FDCWD, path->text, &status) == 0 ||
-	    (access(library_directory(), W_OK) < 0 && !library_make_directory()))
+	    !library_make_directory())
 		return false;
 
 	const struct path before = *path;

@@ -7,8 +7,9 @@
  * as promised, and a segment stays if it fits beside those promises. Only a segment with no name,
  * which cannot be counted, takes its pages at once.
  *
- * What opens /dev/shm by path cannot spill, so segments leave it a sixteenth. A process that has
- * had to spill does not fit anyway, and from then on leaves half.
+ * What opens /dev/shm by path cannot spill, so segments leave it a sixteenth. A job that has had to
+ * spill does not fit anyway, and leaves half. That lasts while the process that spilled lives, so
+ * the next job from the same shell starts afresh.
  *
  * The check, the sizing and any move happen under one lock on /dev/shm. Of two processes that size
  * one name at once, the second therefore finds either the first one's size, or that the segment has
@@ -18,8 +19,10 @@
 
 #include <fcntl.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "exec/preload/kernel.h"
+#include "exec/preload/library.h"
 
 enum {
 	BLOCK = 512,
@@ -27,17 +30,7 @@ enum {
 	RECOUNT_AFTER = 256 * 1024
 };
 
-static bool has_spilled;
-
-bool room_allows(const struct shm_room *room, uint64_t bytes)
-{
-	uint64_t spare = room->size / (room->has_spilled ? 2 : 16);
-
-	/* One segment that is nearly as large as /dev/shm has always fitted. */
-	if (!room->has_spilled && bytes > room->size - spare)
-		spare = 0;
-	return bytes <= room->free && room->promised + spare <= room->free - bytes;
-}
+static bool has_spilled_here;
 
 static uint64_t untouched(const struct stat *file, uint64_t size, uint64_t page)
 {
@@ -62,6 +55,19 @@ static uint64_t count_promised(ino_t except, uint64_t most, uint64_t page)
 	return bytes;
 }
 
+/* A link to the directory in /proc of a process that has spilled. */
+static const char *path_of_spiller(struct path *path)
+{
+	return path_set(path, "%s/../spiller", library_directory());
+}
+
+static bool job_has_spilled(void)
+{
+	struct path link;
+
+	return has_spilled_here || access(path_of_spiller(&link), F_OK) == 0;
+}
+
 bool room_fits(const struct stat *segment, uint64_t size)
 {
 	static uint64_t uncounted = RECOUNT_AFTER;
@@ -71,7 +77,8 @@ bool room_fits(const struct stat *segment, uint64_t size)
 		return true;
 
 	const uint64_t page = (uint64_t)system.f_bsize, bytes = untouched(segment, size, page);
-	struct shm_room room = { system.f_blocks * page, system.f_bavail * page, 0, has_spilled };
+	struct shm_room room = { system.f_blocks * page, system.f_bavail * page, 0,
+		                 job_has_spilled() };
 
 	if (!bytes)
 		return true;
@@ -89,5 +96,13 @@ bool room_fits(const struct stat *segment, uint64_t size)
 
 void room_note_spill(void)
 {
-	has_spilled = true;
+	struct path link, process;
+
+	if (has_spilled_here)
+		return;
+	has_spilled_here = true;
+	unlink(path_of_spiller(&link));
+	/* Where it fails, as for another user, the job's other processes each find out for
+	 * themselves. */
+	(void)!symlink(path_set(&process, "/proc/%d", getpid()), link.text);
 }

@@ -42,8 +42,10 @@ static bool may_have_moved(int fd, struct stat *file)
 	return kernel_stat(fd, "", file) == 0 && move_is_marked(file) && is_in_shm(file);
 }
 
-/* As move_follow, for any descriptor. The mover may still have the program's own lock, and need
- * ours. */
+/*
+ * As move_follow, for any descriptor. It lets go of *lock while it waits for the program's own
+ * locks, whose holder may need it.
+ */
 static int follow(int fd, int *lock)
 {
 	struct stat file;

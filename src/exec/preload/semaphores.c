@@ -194,12 +194,12 @@ EXPORTED int sem_close(sem_t *semaphore)
 
 EXPORTED int sem_unlink(const char *name)
 {
-	struct path path;
+	struct path path, target;
 
 	if (!name_find(&path, PREFIX, name))
 		return HIDDEN(sem_unlink)(name);
 
-	cleanup_unlock int names = names_lock();
+	cleanup_unlock int names = name_is_spilled(path.text, &target) ? names_lock() : -1;
 
 	return name_remove(&path, name, HIDDEN(sem_unlink));
 }
