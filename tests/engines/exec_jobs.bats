@@ -52,8 +52,8 @@ cases() {
 }
 
 @test "segments that fit are seen by path, without the library and by another user, and leave files their room" {
-	for prefix in '' 'shmrun exec -q'; do
-		cases "$prefix" fits_{seen_by_everyone,nearly_full,sparse_beside_a_file,file_opened_by_path}
+	for front in '' 'shmrun exec -q'; do
+		cases "$front" fits_{seen_by_everyone,nearly_full,sparse_beside_a_file,file_opened_by_path}
 	done
 	is_empty "$DISK"
 	as_root
@@ -92,9 +92,6 @@ cases() {
 }
 
 @test "an entrypoint is process 1, and alone" {
-	FLAGS=(--pids-limit 1)
-	# runc needs threads of its own at first.
-	contained true || FLAGS=(--pids-limit 8)
 	is_as_without '1 0 /proc/1' dash -c 'echo $$ $PPID /proc/[0-9]*'
 	FLAGS=(--pids-limit 8)
 	is_as_without full dash -c 'for i in 1 2 3 4 5 6 7; do sleep 600 & done; echo full'

@@ -25,12 +25,16 @@ teardown() {
 
 # results NAME PREFIX ARGUMENT...: writes each test's name and result to $DISK/NAME.
 results() {
-	"${LOCKED[@]}" --init -v /usr:/usr:ro -v "$CACHE/posix_ipc:/posix_ipc:ro" -e PYTHONPATH=/posix_ipc -w /tmp \
+	# CPython names its files by its pid, which is the same in each container.
+	mkdir -m 777 "$DISK/$1.d"
+	"${LOCKED[@]}" --init -v /usr:/usr:ro -v "$CACHE/posix_ipc:/posix_ipc:ro" -e PYTHONPATH=/posix_ipc -w "/tmp/$1.d" \
 		"$IMAGE" sh -c "$2 /usr/bin/python3 -B /tests/lib/results.py /tmp/$1 \"\$@\"" results "${@:3}" 3>&-
 }
 
 # gives_same_results LEAST ARGUMENT...: at least that many pass without exec. The three runs mostly wait.
 gives_same_results() {
+	# CPython names its files by its pid, which is the same in each container.
+	mkdir -m 777 "$DISK/$1.d"
 	local run runs=()
 	results plain '' "${@:2}" &
 	runs+=($!)
