@@ -24,7 +24,7 @@ bool name_remove_if_stale(const char *path);
 /* Removes a name wherever it is. remove_real is libc's function for its kind. */
 int name_remove(struct path *path, const char *name, int (*remove_real)(const char *));
 
-#define cleanup_unlock __attribute__((cleanup(names_unlock)))
+#define cleanup_unlock __attribute__((cleanup(names_unlock), unused))
 
 /* Keeps other threads and processes from sizing, moving or removing any. Returns -1 if it cannot.
  */
