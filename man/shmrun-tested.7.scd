@@ -12,7 +12,10 @@ All on x86-64, with no GPU.
 :< *What*
 |  *tests/run*
 :  Docker 20.10 and 28, Compose 2 and 5, Swarm, Nomad, podman 4.3, containerd 1.6 and 2.1, runc, crun,
-   Kubernetes 1.34 with Helm, PyTorch, scikit-learn, PostgreSQL; *exec* on glibc 2.17 and musl
+   Kubernetes 1.34 with Helm, PyTorch, scikit-learn, PostgreSQL; *exec* on glibc 2.17 and musl, with
+   Open MPI 4.1, posix_ipc's tests and a part of CPython's
+|  *make check-exec*
+:  All of CPython's multiprocessing tests for fork and spawn, with and without *exec*
 |  *make check-host*
 :  The package on Debian 13 with systemd, cgroup v2 and AppArmor: Docker 26, rootful and rootless
    podman 5, containerd 1.7; podman under Debian's SELinux policy

@@ -41,6 +41,10 @@ int cmd_exec(const struct options *options, struct error *err)
 		                                       .for_real = !options->dry_run,
 		                                       .spill = SPILL_NONE };
 
+	if (policy.is_being_written && !options->dry_run) {
+		fprintf(stderr, "shmrun: warning: nothing changed: %s\n", policy.errors.items[0]);
+		return become(options->args);
+	}
 	if (policy_usable(&policy, err) < 0 || prepare(&job, err) < 0)
 		return -1;
 	if (!options->quiet)

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "doctor/doctor.h"
 #include "exec/preload/layout.h"
 #include "exec/prepare.h"
 #include "sys/host.h"
@@ -10,59 +11,42 @@
 
 #define USE_EXEC "start the job with: shmrun exec -- COMMAND"
 
-/* fix is NULL if all is well. */
-__attribute__((format(printf, 4, 5))) static void
-add_check(struct json *report, const char *name, const char *fix, const char *format, ...)
-{
-	struct json *check = json_add(json_get(report, "checks"), NULL, JSON_OBJECT);
-	char detail[2048];
-	va_list args;
-
-	va_start(args, format);
-	text_vformat(detail, sizeof(detail), format, args);
-	va_end(args);
-	json_add_string(check, "name", name);
-	json_add_string(check, "status", fix ? "problem" : "ok");
-	json_add_string(check, "detail", detail);
-	json_add_string(check, "fix", fix);
-	if (fix)
-		json_add_bool(report, "ok", false);
-}
-
 static void check_shm(struct json *report, const struct preparation *job)
 {
 	bool is_short = job->room == ROOM_SPILLED || job->room == ROOM_LACKING;
 
-	add_check(report, "shm", is_short ? USE_EXEC : NULL,
-	          "/dev/shm is %s with %s free; a job may need about %s",
-	          size_show(job->plan.shm.size).text, size_show(spill_room(REAL_SHM)).text,
-	          size_show(job->plan.need.shm).text);
+	doctor_report_add(report, "shm", is_short ? USE_EXEC : NULL,
+	                  "/dev/shm is %s with %s free; a job may need about %s",
+	                  size_show(job->plan.shm.size).text, size_show(spill_room(REAL_SHM)).text,
+	                  size_show(job->plan.need.shm).text);
 }
 
 static void check_nofile(struct json *report, struct process_limit limit)
 {
 	bool is_short = limit.soft <= NOFILE_DEFAULT && limit.soft < limit.hard;
 
-	add_check(report, "nofile", is_short ? USE_EXEC : NULL, "%s, with a hard limit of %s",
-	          count_show(limit.soft).text, count_show(limit.hard).text);
+	doctor_report_add(report, "nofile", is_short ? USE_EXEC : NULL,
+	                  "%s, with a hard limit of %s", count_show(limit.soft).text,
+	                  count_show(limit.hard).text);
 }
 
 static void check_memory(struct json *report, uint64_t limit)
 {
-	add_check(report, "memory", NULL, "%s%s, of the host's %s",
-	          limit ? "limited to " : "no limit", limit ? size_show(limit).text : "",
-	          size_show(host_memory()).text);
+	doctor_report_add(report, "memory", NULL, "%s%s, of the host's %s",
+	                  limit ? "limited to " : "no limit", limit ? size_show(limit).text : "",
+	                  size_show(host_memory()).text);
 }
 
 static void check_exec(struct json *report, const struct preparation *job)
 {
 	cleanup_free char *warnings = strv_join(&job->warnings, "; ");
 
-	add_check(report, "exec",
-	          job->room == ROOM_LACKING ? "set TMPDIR to a writable directory, and keep "
-	                                      "lib/shmrun beside shmrun's bin"
-	                                    : NULL,
-	          "%s%s%s", job->plan.shm.reason, *warnings ? "; " : "", warnings);
+	doctor_report_add(report, "exec",
+	                  job->room == ROOM_LACKING
+	                          ? "set TMPDIR to a writable directory, and keep "
+	                            "lib/shmrun beside shmrun's bin"
+	                          : NULL,
+	                  "%s%s%s", job->plan.shm.reason, *warnings ? "; " : "", warnings);
 }
 
 struct json *checkup_examine(const struct policy *policy, struct error *err)
@@ -78,18 +62,15 @@ struct json *checkup_examine(const struct policy *policy, struct error *err)
 	if (prepare(&job, err) < 0)
 		return NULL;
 
-	struct json *report = json_add(NULL, NULL, JSON_OBJECT);
+	struct json *report = doctor_report_new();
 
-	json_add_bool(report, "ok", true);
-	json_add(report, "checks", JSON_ARRAY);
-	json_add(report, "decisions", JSON_ARRAY);
-	add_check(report, "container", NULL,
-	          "this runs inside one, so these are its limits and not the host's");
+	doctor_report_add(report, "container", NULL,
+	                  "this runs inside one, so these are its limits and not the host's");
 	check_shm(report, &job);
 	check_nofile(report, nofile);
 	check_memory(report, job.memory_limit);
-	add_check(report, "max_map_count", NULL, "%s, which only the host can raise",
-	          count_show(host_map_count()).text);
+	doctor_report_add(report, "max_map_count", NULL, "%s, which only the host can raise",
+	                  count_show(host_map_count()).text);
 	check_exec(report, &job);
 	return report;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What containers get that show no sign of an ML job, and what an audit does.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # the job's shell expands it; bats sets stderr
 
 load ../lib/cli
 
@@ -46,12 +46,14 @@ privileged() {
 	contains "$stderr" 'warning: ignored SHMRUN_WORKERS'
 }
 
-@test "while the policy is being written, the wrapper passes the command on unchanged and says why" {
+@test "while the policy is being written, the wrapper and exec pass the command on unchanged" {
 	exec {writer}>policy.conf
 	run -0 --separate-stderr wrap --shm 10G docker run image
-	exec {writer}>&-
 	equal "${lines[*]}" 'docker run image'
 	contains "$stderr" 'is being written'
+	run -0 --separate-stderr shmrun exec --policy policy.conf --shm 10G -- sh -c 'echo "<$LD_PRELOAD>"'
+	exec {writer}>&-
+	equal "$output" '<>'
 }
 
 @test "a hint in an env file may be quoted, and a file that is not read gets a warning" {

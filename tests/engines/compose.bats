@@ -176,17 +176,6 @@ kept() {
 	equal "$(shm_of train)" "$(cap_under "$GIB")"
 }
 
-@test "beside shmrun's runtime, wrapped and plain commands keep each other's containers" {
-	shmrun install docker
-	reload_docker shmrun
-	shmrun docker compose up -d train
-	before=$(running)
-	docker compose up -d train
-	shmrun docker compose up -d train
-	equal "$(running)" "$before"
-	equal "$(sizes train)" "$(cap_under "$GIB") $HARD_NOFILE"
-}
-
 @test "a service gets huge pages and joblib's folder, a plain up keeps it, and the override has the folder" {
 	new_project pages <<-'EOF'
 		train: {<<: *base, command: sleep 999, mem_limit: 4g, environment: [SHMRUN_HUGE_PAGES=on, TMPDIR=/a$$b]}
@@ -204,4 +193,15 @@ kept() {
 	mv override compose.override.yaml
 	docker compose up -d
 	equal "$(docker exec pages-train-1 "${report[@]}" | xargs)" '0 </a$b>'
+}
+
+@test "beside shmrun's runtime, wrapped and plain commands keep each other's containers" {
+	shmrun install docker
+	reload_docker shmrun
+	shmrun docker compose up -d train
+	before=$(running)
+	docker compose up -d train
+	shmrun docker compose up -d train
+	equal "$(running)" "$before"
+	equal "$(sizes train)" "$(cap_under "$GIB") $HARD_NOFILE"
 }

@@ -61,18 +61,17 @@ setup() {
 	podman rm -f -t 0 owner
 }
 
-@test "a parent cgroup's memory limit caps the size, by every way in" {
+@test "a shared parent cgroup's memory limit counts as the host's memory, by every way in" {
 	local parent=shmrun-test-$RANDOM$RANDOM directory=/sys/fs/cgroup file=memory.max
 	[[ ! -d $directory/memory ]] || directory+=/memory file=memory.limit_in_bytes
 	mkdir "$directory/$parent"
 	echo $((400 * MIB)) >"$directory/$parent/$file"
-	write_policy '[defaults]' 'memory_share = 50%'
 	job=(--cgroup-parent "/$parent" -e SHMRUN_SHM=2G "$IMAGE" sh -c "$SHM_BYTES")
 	got=("$("${DOCKER[@]}" "${job[@]}")" "$("${DOCKER[@]}" --ipc shareable "${job[@]}")")
 	got+=("$(shmrun "${DOCKER[@]}" --runtime runc "${job[@]}")")
 	find /sys/fs/cgroup -maxdepth 2 -name "$parent" -exec find {} -depth -type d -delete \;
 	equal "${got[*]}" "$((200 * MIB)) $((200 * MIB)) $((200 * MIB))"
-	holds "$(last_decision)" '.shm.reason | test("parent cgroup")'
+	holds "$(last_decision)" '.shm.reason | test("400M that is shared in")'
 }
 
 @test "an image's name is evidence under Docker and podman, whose configs lack it" {
@@ -98,7 +97,7 @@ gpus() {
 	last_decision | jq '.inputs.gpus.value // 0'
 }
 
-@test "GPUs are counted from device nodes; a privileged container's count only for its shm, and not under apply = ml" {
+@test "GPUs are counted from device nodes; a privileged container's count only for its shm" {
 	flags=()
 	for node in nvidia0 nvidia1 nvidia2 nvidiactl nvidia-uvm; do
 		flags+=(--device "/dev/null:/dev/$node")
@@ -107,9 +106,6 @@ gpus() {
 	equal "$(gpus "${DOCKER[@]}" "${flags[@]}" -e CUDA_VISIBLE_DEVICES=0,2)" 2
 	equal "$(gpus "${DOCKER[@]}" "${flags[@]}" --privileged)" 3
 	holds "$(last_decision)" '.nofile.action == "skip"'
-	write_policy '[defaults]' 'apply = ml'
-	equal "$(gpus "${DOCKER[@]}" "${flags[@]}" --privileged)" 0
-	rm "$POLICY"
 	equal "$(gpus "${DOCKER[@]}" -e NVIDIA_VISIBLE_DEVICES=all)" 0
 	equal "$(gpus "${DOCKER[@]}" --device /dev/null:/dev/kfd --device /dev/null:/dev/dri/renderD128 \
 		--device /dev/null:/dev/dri/renderD129 --device /dev/null:/dev/dri/card0)" 2

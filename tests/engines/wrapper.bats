@@ -168,7 +168,9 @@ sizes() {
 	for size in 2 4 3; do
 		podman --hooks-dir "$hooks" run --rm --pod pair --annotation "shmrun/shm=${size}G" "$IMAGE" true
 	done
-	equal "$(podman run --rm --pod pair "$IMAGE" sh -c "$SHM_BYTES")" $((4 * GIB))
+	equal "$(podman run --rm --pod pair "$IMAGE" sh -c "$SHM_BYTES")" $((3 * GIB))
+	podman --hooks-dir "$hooks" run -d --pod pair -e SHMRUN_SHM=1G "$IMAGE" sleep 999 3>&-
+	equal "$(podman --hooks-dir "$hooks" run --rm --pod pair "$IMAGE" sh -c "$SHM_BYTES")" "$GIB"
 	podman pod rm -f -t 0 pair
 }
 
