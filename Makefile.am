@@ -407,7 +407,8 @@ check-frameworks: all
 
 check-packages: all
 	$(MAKE) $(AM_MAKEFLAGS) dist
-	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils
+	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils mmdebstrap
+	$(srcdir)/tests/packages/build-base
 	folder=packages; $(run_folder)
 
 # The package, in a guest with systemd. Each file boots it anew.

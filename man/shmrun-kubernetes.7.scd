@@ -40,8 +40,8 @@ apply = none
 Install it from the top of the source tree, on Kubernetes 1.30 or later:
 
 ```
-podman build -f contrib/kubernetes/Containerfile -t REGISTRY/shmrun:0.2.0 .
-podman push REGISTRY/shmrun:0.2.0
+podman build -f contrib/kubernetes/Containerfile -t REGISTRY/shmrun:0.3.0 .
+podman push REGISTRY/shmrun:0.3.0
 helm upgrade --install shmrun contrib/helm/shmrun -n shmrun --create-namespace \\
 	--wait --set image.repository=REGISTRY/shmrun --set-file policy=policy.conf
 ```

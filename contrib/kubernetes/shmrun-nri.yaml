@@ -90,7 +90,7 @@ spec:
       hostPID: true
       initContainers:
         - name: check
-          image: "shmrun:0.2.0"
+          image: "shmrun:0.3.0"
           imagePullPolicy: IfNotPresent
           command:
             - sh
@@ -156,7 +156,7 @@ spec:
             - {name: metrics, containerPort: 9747}
       containers:
         - name: nri
-          image: "shmrun:0.2.0"
+          image: "shmrun:0.3.0"
           imagePullPolicy: IfNotPresent
           command: [/opt/shmrun/bin/shmrun-nri]
           args:
@@ -203,7 +203,7 @@ spec:
             - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
             - {name: map-count, mountPath: /node/max_map_count}
         - name: report
-          image: "shmrun:0.2.0"
+          image: "shmrun:0.3.0"
           imagePullPolicy: IfNotPresent
           command:
             - sh

@@ -54,7 +54,7 @@ spec:
       hostNetwork: true
       containers:
         - name: node
-          image: shmrun:0.2.0
+          image: shmrun:0.3.0
           command: [/node.sh, run]
           env:
             - name: ENGINE # or cri-o

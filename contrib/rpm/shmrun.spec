@@ -2,7 +2,7 @@
 %bcond_without check
 
 Name:           shmrun
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Shared memory and limits for machine-learning containers
 # The owners have not yet chosen a licence. Ask them before you redistribute this package.

@@ -48,6 +48,13 @@ setup_file() {
 	local huge='.process.env += ["SHMRUN_SHM=512M", "SHMRUN_HUGE_PAGES=on"]'
 	add_case huge "$huge | $pages"
 	add_case huge-runtime "$huge | $pages | del(.hooks)"
+	local pod='.annotations = {"io.kubernetes.cri.sandbox-id": "pod", "io.kubernetes.cri.container-name": "NAME"} |
+		.linux.cgroupsPath = "/kubepods/pod1/ID" | (.mounts[] | select(.destination == "/dev/shm")) =
+		{destination: "/dev/shm", type: "bind", source: "/run/sandboxes/pod/shm", options: ["rbind"]}'
+	local cache='echo $(($(stat -f -c "%b * %S" /dev/shm) >> 20)); dd if=/dev/zero bs=100M count=1 2>/dev/null |
+		{ head -c 1 >/dev/null; cat /dev/zero >/dev/shm/$RANDOM$RANDOM; pidof dd >/dev/null && echo healthy; }'
+	add_case main "$hint | $pod | .linux.resources.memory.limit = 256 * $MIB | .process.args[2] = $(jq -Rs <<<"$cache")"
+	add_case side "$pod"' | .process.args[2] = "until [ -e /dev/shm/go ]; do sleep 1; done; echo a >/dev/shm/side; exec sleep 999"'
 	add_case high "$hint | $usual | del(.hooks) | .process.rlimits[0].hard = 2000000"
 
 	(cd "$ROOT" && find . | cpio --quiet -o -H newc) >"$BATS_FILE_TMPDIR/initrd"
@@ -103,8 +110,13 @@ result() {
 	contains "$(result crowded)" 'problem'
 }
 
-@test "a slice's MemoryHigh bounds the size" {
-	equal "$(result high-mark)" 180
+@test "a slice's MemoryHigh stands for the RAM" {
+	equal "$(result high-mark)" 100
+}
+
+@test "under cgroup v2, a wedged pod steps back at its second restart, beside a sidecar whose file stays" {
+	equal "$(result wedged)" '230 230 115 healthy'
+	contains "$(result spared)" side
 }
 
 @test "a container that asks for huge pages starts sized, whether the kernel allows, denies or lacks them" {

@@ -42,7 +42,8 @@ for kernel in allowed denied lacking; do
 	[ $kernel != denied ] || echo deny >$settings/shmem_enabled
 	[ $kernel != lacking ] || mount -t tmpfs none $settings
 	report huge-$kernel-hook 65530 runc huge
-	report huge-$kernel-runtime 65530 shmrun-runtime huge-runtime
+	cp -r /cases/huge-runtime /cases/$kernel
+	report huge-$kernel-runtime 65530 shmrun-runtime $kernel
 	echo "huge-$kernel-log: $(tail -n 1 /var/log/shmrun/decisions.jsonl)"
 done
 
@@ -50,6 +51,31 @@ mkdir /sys/fs/cgroup/slow.slice
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 echo 200M >/sys/fs/cgroup/slow.slice/memory.high
 echo "high-mark: $(shmrun-runtime run --bundle /cases/sliced sliced </dev/null | cat)"
+
+# in_pod NAME NUMBER OPTION...: runs that container of the pod, with an id of its own.
+in_pod() {
+	id=$(printf %064d "$2")
+	mkdir "/cases/$id"
+	sed "s/NAME/$1/; s/pod1.ID/pod1\/$id/" "/cases/$1/config.json" >"/cases/$id/config.json"
+	shift 2
+	runc run "$@" --bundle "/cases/$id" "$id" </dev/null 2>/dev/null
+}
+
+mkdir -p /run/sandboxes/pod/shm /sys/fs/cgroup/kubepods/pod1
+mount -t tmpfs -o size=64m shm /run/sandboxes/pod/shm
+echo +memory >/sys/fs/cgroup/kubepods/cgroup.subtree_control
+echo 256M >/sys/fs/cgroup/kubepods/pod1/memory.max
+in_pod side 10 --detach >/dev/null
+echo -1000 >"/proc/$(head -n 1 /sys/fs/cgroup/kubepods/pod1/*10/cgroup.procs)/oom_score_adj"
+in_pod main 11 >/runs
+touch /run/sandboxes/pod/shm/go
+until [ -e /run/sandboxes/pod/shm/side ]; do sleep 1; done
+in_pod main 12 >>/runs
+in_pod main 13 >>/runs
+echo "wedged: $(xargs </runs)"
+echo "spared: $(cd /run/sandboxes/pod/shm && echo *)"
+runc delete --force "$(printf %064d 10)"
+umount /run/sandboxes/pod/shm
 
 for number in 1 2; do
 	crun run --detach --bundle /cases/filler "$(printf %064d $number)" </dev/null >/filled 2>&1

@@ -67,12 +67,12 @@ files_now() {
 	equal "$(service_shm)" "$(cap_under $((400 * MIB)))"
 }
 
-@test "a slice's memory limit bounds the containers in it" {
+@test "a slice's memory limit stands for the RAM of the containers that share it" {
 	on root 'printf "[Slice]\nMemoryMax=500M\n" >/etc/systemd/system/jobs.slice; systemctl start jobs.slice'
-	equal "$(shm_of root docker --cgroup-parent jobs.slice)" "$(cap_under $((500 * MIB)))"
-	equal "$(shm_of root podman --cgroup-parent jobs.slice)" "$(cap_under $((500 * MIB)))"
+	equal "$(shm_of root docker --cgroup-parent jobs.slice)" $((250 * MIB))
+	equal "$(shm_of root podman --cgroup-parent jobs.slice)" $((250 * MIB))
 	on root 'systemctl set-property --runtime user-$(id -u user).slice MemoryMax=600M'
-	equal "$(shm_of user podman)" "$(cap_under $((600 * MIB)))"
+	equal "$(shm_of user podman)" $((300 * MIB))
 }
 
 @test "status leaves a stopped Docker stopped, though its socket is listening" {

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# An upgrade from the Debian package of the release 31aa22c, on a host that is in use.
+# An upgrade from the Debian package of the release 0af3aaf, on a host that is in use.
 
 load packages
 
-RELEASED=31aa22c
+RELEASED=0af3aaf
 LOG=/var/log/shmrun/decisions.jsonl
 
 # build_package TARBALL DIRECTORY
@@ -64,7 +64,7 @@ size_of_others() {
 	start_docker
 	start_job docker trainer
 	start_job podman tuner
-	equal "$(size_of_others)" $((64 * MIB))
+	equal "$(size_of_others)" "$MODEST"
 	before=$(settings && state_of docker trainer && state_of podman tuner)
 	contains "$before" $((3 * GIB))
 	old_log=$(<"$LOG")
