@@ -26,8 +26,10 @@ def rows(name: str) -> list[Row]:
 
 def plan(memory: str = "1T", **hints: object) -> Any:
     options = [f"--{name.replace('_', '-')}={value}" for name, value in hints.items()]
-    with tempfile.NamedTemporaryFile() as empty_policy:
-        command = [SHMRUN, "plan", "--json", "--policy", empty_policy.name, "--host-memory", memory]
+    with tempfile.TemporaryDirectory() as work:
+        empty_policy = Path(work, "policy")
+        empty_policy.touch(0o644)
+        command = [SHMRUN, "plan", "--json", "--policy", empty_policy, "--host-memory", memory]
         return json.loads(subprocess.run([*command, *options], check=True, stdout=subprocess.PIPE).stdout)
 
 

@@ -48,7 +48,7 @@ decision() {
 	run -0 doctor --json
 	holds "$output" '.ok and .decisions == [] and all(.checks[]; .status == "ok" and .fix == null and .detail != "")'
 	equal "$(jq -r '[.checks[].name] | join(" ")' <<<"$output")" \
-		"docker podman containerd cri-o policy kernel seccomp gpus shm nofile max_map_count privileges nri decisions"
+		"docker podman containerd cri-o policy kernel seccomp gpus shm huge_pages nofile max_map_count privileges nri decisions"
 	contains "$(finding containerd)" "shmrun install containerd"
 	contains "$(finding max_map_count)" "$(cat /proc/sys/vm/max_map_count)"
 	contains "$(finding kernel)" "$(uname -r)"

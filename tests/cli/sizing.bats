@@ -117,7 +117,7 @@ need() {
 	while IFS='|' read -r action image variable command; do
 		bundle cri-containerd16-pod ".annotations[\"io.kubernetes.cri.image-name\"] = \"$image\" |
 			.process.env += [\"$variable\"] | .process.args = [\"$command\"] | del(.linux.resources.memory)"
-		equal "$image $variable $(plan --bundle . | jq -r 'if .shm_only then "skip" else "set" end')" "$image $variable $action"
+		equal "$image $variable $(plan --bundle . | jq -r .shm.action)" "$image $variable $action"
 	done <<-'EOF'
 		set|pytorch:2.2.0|A=1|bash
 		set|kubeflownotebookswg/jupyter-pytorch-full:v1.8|A=1|/init

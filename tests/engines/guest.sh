@@ -52,6 +52,18 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 echo 200M >/sys/fs/cgroup/slow.slice/memory.high
 echo "high-mark: $(shmrun-runtime run --bundle /cases/sliced sliced </dev/null | cat)"
 
+for number in 1 2; do
+	crun run --detach --bundle /cases/filler "$(printf %064d $number)" </dev/null >/filled 2>&1
+	until grep -q full /filled; do sleep 1; done
+	echo "filler-$number: $(xargs </filled)"
+done
+echo "oom: $(grep oom_kill /proc/vmstat)"
+echo "bounded: $(tail -n 1 /var/log/shmrun/decisions.jsonl)"
+echo "crowded: $(shmrun doctor | grep ' shm ')"
+for number in 1 2; do
+	crun delete --force "$(printf %064d $number)"
+done
+
 # in_pod NAME NUMBER OPTION...: runs that container of the pod, with an id of its own.
 in_pod() {
 	id=$(printf %064d "$2")
@@ -76,18 +88,6 @@ echo "wedged: $(xargs </runs)"
 echo "spared: $(cd /run/sandboxes/pod/shm && echo *)"
 runc delete --force "$(printf %064d 10)"
 umount /run/sandboxes/pod/shm
-
-for number in 1 2; do
-	crun run --detach --bundle /cases/filler "$(printf %064d $number)" </dev/null >/filled 2>&1
-	until grep -q full /filled; do sleep 1; done
-	echo "filler-$number: $(xargs </filled)"
-done
-echo "oom: $(grep oom_kill /proc/vmstat)"
-echo "bounded: $(tail -n 1 /var/log/shmrun/decisions.jsonl)"
-echo "crowded: $(shmrun doctor | grep ' shm ')"
-for number in 1 2; do
-	crun delete --force "$(printf %064d $number)"
-done
 
 echo 65530 >$maps
 printf '#!/bin/sh\ncat %s\n' $maps >/bin/docker
