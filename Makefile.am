@@ -149,7 +149,7 @@ libshmrun_a_SOURCES = \
 	src/cmd/watch.c \
 	src/cmd/wrap.c
 
-EXTRA_DIST = .clang-format .clang-tidy .dockerignore README.md contrib man tests
+EXTRA_DIST = .clang-format .clang-tidy .dockerignore README.md src/README contrib man tests
 CLEANFILES = $(man_MANS) $(EXTRA_PROGRAMS)
 
 # EXTRA_DIST's folders bring along what has been built in them.

@@ -14,25 +14,16 @@ shmrun-install - register shmrun with a container engine, and check a host
 
 # DESCRIPTION
 
-*install* makes the engine run shmrun for every container. It prints the lines
-that it changes, keeps every other setting and hook, and names the command that
-brings the change into effect. It restarts nothing. Run again, it changes only
-what is out of date. Files keep their owner, mode, ACL and other attributes.
+*install* makes the engine run shmrun for every container. It prints the lines that it
+changes, keeps every other setting and each file's attributes, and names the command that
+brings the change into effect. It restarts nothing. *uninstall* restores each file from its
+backup; from one that has been edited since, it removes only shmrun's entries. Both are safe to
+interrupt, to repeat and to run at the same time.
 
-If *install* is not sure how to edit a file, or the engine refuses the result, it
-changes nothing, and prints the cause and what to add by hand (see BY HAND). dockerd validates the result from version 23, and *containerd
-config dump* must show the hook in every runtime.
-
-Where an edit would have no effect or would not last, *install* refuses, and says what
-to use instead. That covers k3s, RKE2, k0s, MicroK8s, EKS, OpenShift, Docker as a
-snap, a daemon that cannot see shmrun's program, and a config that says that it is
-generated.
-
-*uninstall* restores each file from its backup. From a file that has been edited since,
-it removes only shmrun's entries.
-
-Both are safe to interrupt and run again: each file is replaced in one step, and
-never refers to a file that is missing. If several run at once, they take turns.
+*install* changes nothing, and says why and what to do instead, if it is not sure how to edit
+a file, if the engine refuses the result, or if the edit would have no effect or would not
+last. The last covers k3s, RKE2, k0s, MicroK8s, EKS, OpenShift, Docker as a snap, generated
+configs, and daemons whose flags overrule the file.
 
 *--policy* _FILE_
 	Register shmrun with this policy.
@@ -49,64 +40,41 @@ never refers to a file that is missing. If several run at once, they take turns.
 
 ## docker
 
-*install* adds the runtime *shmrun* to _/etc/docker/daemon.json_, or to the
-running daemon's *--config-file*, makes it the default, and reindents that
-file. Then reload Docker. After *uninstall*, restart it, since at a reload Docker 20
-does not forget a runtime.
+*install* adds the runtime *shmrun* to the daemon's _daemon.json_, makes it the default, and
+reindents that file. Then reload Docker. After *uninstall*, restart it, since at a reload
+Docker 20 does not forget a runtime.
 
-A former default runtime, such as nvidia, stays in effect, since shmrun hands
-over to it. In the entry's *runtimeArgs*, *--runtime* gives its program and
-*--former* its name. If an earlier release left
-_SYSCONFDIR/shmrun/policy.d/99-docker-runtime.conf_, *install* moves its runtime into the entry.
+A former default runtime, such as nvidia, stays in effect, since shmrun hands over to it. In
+the entry's *runtimeArgs*, *--runtime* gives its program and *--former* its name.
 
-A container keeps the runtime that it was created with. So older containers, and
-those run with *--runtime*, are not sized; and *uninstall* leaves an entry named
-*shmrun* while any container uses it. That entry runs the former default directly,
-except under *live-restore* with running containers, where it is not changed. Run
-*uninstall* again once those containers are gone.
-
-*install* refuses if the default runtime has no *path*, if another runtime is
-named *shmrun*, or if the daemon is running with *--default-runtime* or
-*--add-runtime*.
+A container keeps the runtime that it was created with. So older containers, and those run
+with *--runtime*, are not sized. For the same reason, *uninstall* leaves an entry named
+*shmrun* while any container uses it. That entry runs the former default directly, except
+under *live-restore* with running containers. Run *uninstall* again once they are gone.
 
 ## containerd
 
-*install* edits _/etc/containerd/config.toml_ and its imports, and marks each
-line that it adds with a comment. It adds no import, because in 1.x one that names the
-CRI plugin replaces all of that plugin's settings. It covers every runtime of runc's
-type, which includes crun and nvidia but not Kata or gVisor. Then restart containerd;
-running pods stay up.
+*install* edits _/etc/containerd/config.toml_ (versions 1 to 4) and its imports, and marks each
+line that it adds. It adds no import, because in 1.x one that names the CRI plugin replaces all
+of that plugin's settings. It covers every runtime of runc's type, which includes crun and nvidia
+but not Kata or gVisor. Then restart containerd; running pods stay up.
 
-Each runtime gains *shmrun/\** in *pod_annotations*, so that hints reach the
-hook. The hook itself goes in the file that *base_runtime_spec* names, which every
-container's config starts from. If you have one, it is edited in place and keeps its
-limits. Otherwise *install* writes _/etc/containerd/shmrun-base-spec.json_, which is
-containerd's default without its nofile limit of 1024.
+Each runtime gains *shmrun/\** in *pod_annotations*, so that hints reach the hook. The hook goes
+in the file that *base_runtime_spec* names. If you have none, *install* writes
+_/etc/containerd/shmrun-base-spec.json_, which is containerd's default without its nofile limit.
 
-Config versions 1 to 4 are known. A config with no version and no plugin
-settings is given the installed containerd's.
-
-Under runc the hook often cannot raise nofile, and containerd 2 gives pods only 1024.
-For more, use the plugin, or set *LimitNOFILE* in containerd's unit. Do not make
-*shmrun-runtime* a runtime's *BinaryName*: that bypasses NVIDIA's runtime, and
-*uninstall* cannot take it back.
-
-*install* refuses if the CRI plugin is disabled, if runtimes are written as
-inline tables or dotted keys, if 1.x and 2.x would merge a setting differently,
-or if the daemon is running with another *--config*.
+Under runc the hook often cannot raise nofile, and containerd 2 gives pods only 1024. For more,
+use the plugin, or set *LimitNOFILE* in containerd's unit. Do not make *shmrun-runtime* a
+runtime's *BinaryName*: that bypasses NVIDIA's runtime, and *uninstall* cannot take it back.
 
 ## podman and cri-o
 
-The hook goes in _/etc/containers/shmrun/hooks.d_ or _/etc/crio/shmrun/hooks.d_. Each
-engine gets its own, because podman's hook reads no pod's namespace, and under
-CRI-O would miss a namespace's cap.
+The hook goes in _/etc/containers/shmrun/hooks.d_ or _/etc/crio/shmrun/hooks.d_. Each engine
+gets its own, because podman's hook reads no pod's namespace, and would miss its cap.
 
-If a file under _/etc_ sets *hooks_dir*, *install* adds the directory there. For podman
-that is each file that decides it in some release, for root or for other users.
-Otherwise it lists that directory and the default one in _00-shmrun.conf_, under
-_/etc/containers/containers.conf.d_ or _/etc/crio/crio.conf.d_. Then restart CRI-O, or
-any *podman system service*. A *--hooks-dir* flag, or *hooks_dir* in a user's own
-_containers.conf_, overrides this.
+*install* adds that directory to *hooks_dir* where a file under _/etc_ sets it, and otherwise
+writes the drop-in _00-shmrun.conf_. Then restart CRI-O, or any *podman system service*. A
+*--hooks-dir* flag, or *hooks_dir* in a user's own _containers.conf_, overrides this.
 
 # BY HAND
 
@@ -129,20 +97,13 @@ systemctl restart docker
 apt remove shmrun
 ```
 
-The packages and *make uninstall* first run *shmrun uninstall package*, which takes
-this copy of shmrun out of every engine, or of none. It refuses, and names the next
-step, while:
+The packages and *make uninstall* first run *shmrun uninstall package*, which takes shmrun out
+of every engine, or of none. It refuses, and names the next step, while a daemon, a container or
+a config that *install* did not write may still need shmrun.
 
-- a running Docker, containerd or CRI-O may still have the registration;
-- a container is running through *shmrun-runtime*;
-- Docker has containers that were created with it, and *uninstall docker* has not yet
-  left its entry for them;
-- an engine's config names shmrun in a way that *install* did not write, or cannot
-  be restored.
-
-It cannot tell that containerd or CRI-O still has a registration which you took
-out by hand, and it reads no rootless user's config. Removing a package also stops
-*shmrun-nri*, so take shmrun out of NRI's *required_plugins* first.
+It cannot see a registration that you took out by hand and a daemon still has, nor one in a
+rootless user's config. Removing a package also stops *shmrun-nri*, so take shmrun out of NRI's
+*required_plugins* first.
 
 # THE RECORD
 
@@ -162,31 +123,10 @@ _record.json_ there has:
 
 # DOCTOR
 
-*doctor* changes nothing. It prints each check as *ok*, or as *problem* with its
-fix. An engine that shmrun was never registered with is no problem, and *kernel* and
-*gpus* only inform.
-
-[[ *Check*
-:< *A problem when*
-|  Each engine
-:  The registration is gone, out of date or not in effect; its program is missing or its
-   policy broken; a *BinaryName* bypasses NVIDIA's runtime; or this user's *hooks_dir* leaves the hook out
-|  policy
-:  It cannot be loaded
-|  seccomp, privileges
-:  shmrun is registered, and the kernel has no filters or root lacks CAP_SYS_ADMIN
-|  shm
-:  Shared memory fills 60% of the RAM
-|  nofile
-:  The latest job did not get its nofile; or an engine that this user starts
-   could grant only 4096 or less, and the policy wants more
-|  max_map_count
-:  shmrun is registered, and cannot raise it
-|  nri
-:  The plugin is stuck, unconfined, without the current policy, or enabled and not registered
-|  decisions
-:  The log's latest entry has an error, or the log cannot be written. It also counts what the last
-   200 failed to apply
+*doctor* changes nothing. It checks each engine's registration, the policy, the kernel, the
+three limits, huge pages, the plugin and the latest decisions, and prints each check as *ok*, or
+as *problem* with its fix. An engine that shmrun was never registered with is no problem. Shared
+memory that fills 60% of the RAM is one, and so is a limit that the latest job did not get.
 
 With *--root*, the engines, the policy and the log are that system's, and the
 other checks are of this host. *--json* prints *ok*; *checks*, each with *name*,
@@ -198,11 +138,10 @@ For an engine without NRI (*shmrun-kubernetes*(7)), the DaemonSet in
 _contrib/kubernetes/shmrun.yaml_ installs the hook. Build the image as for the plugin,
 set its name, *ENGINE* and the policy in that file, and apply it.
 
-On each node, a privileged pod copies shmrun and its libraries to _/opt/shmrun_
-and the ConfigMap's policy to _/etc/shmrun/policy.conf_. It runs *install*, and
-restarts the engine through *systemctl* if the registration is new. The
-pod is ready when *doctor* finds no problem other than nofile. A changed policy
-reaches the nodes with no restart. A broken one is not copied, and the pod is not ready.
+On each node, a privileged pod copies shmrun to _/opt/shmrun_ and the policy to _/etc/shmrun_,
+runs *install*, and restarts the engine if the registration is new. A changed policy reaches the
+nodes with no restart, unless it is broken. The pod is ready when *doctor* finds no problem other
+than nofile.
 
 Deleting the DaemonSet leaves shmrun on the nodes. To remove it, first run:
 

@@ -15,32 +15,30 @@ shmrun - give containers the /dev/shm, nofile and vm.max_map_count that their jo
 
 # DESCRIPTION
 
-shmrun gives a machine-learning job its share of the host's shared memory, and any
-other container some room (*shmrun-sizing*(7)), within a policy
-(*shmrun-policy.conf*(5)). When a job fails anyway, *explain*, *status*, *watch* and
-*grow* name the limit and mend it (*shmrun-diagnose*(7)). Choose a way in by what
-you control:
+shmrun gives a machine-learning job its share of the host's shared memory, and raises its
+limits on open files and memory mappings. It never goes below the engine's own defaults, or
+past what the engine can grant. What you set wins; if that is too little, you get a warning.
 
-[[ *You control*
-:< *Use*
-|  The *docker* command
-:  The wrapper, below
-|  A host
-:  *install*, *doctor*: *shmrun-install*(8), *shmrun-hook*(8)
-|  A cluster
-:  The Helm chart: *shmrun-kubernetes*(7)
-|  Only the job's command
-:  *exec*: *shmrun-exec*(1)
+This page covers the _wrapper_, which is shmrun typed before an engine's command. The others
+are for look-up:
 
-shmrun only raises limits, never past what the engine can grant. What you set
-wins; if that is below the need, you get a warning with both numbers.
+[[ *To*
+:< *Read*
+|  Size every container on a host
+:  *shmrun-install*(8), *shmrun-hook*(8)
+|  Size a cluster's pods
+:  *shmrun-kubernetes*(7)
+|  Run a job in a container whose flags you cannot set
+:  *shmrun-exec*(1)
+|  Find out why a job failed
+:  *shmrun-diagnose*(7)
+|  See how a size is worked out, or set caps
+:  *shmrun-sizing*(7), *shmrun-policy.conf*(5)
 
-An _engine_ is what starts containers: Docker, podman, nerdctl, containerd or
-CRI-O. _shm_ is /dev/shm, and _nofile_ the limit on a process's open files. A
-_hint_ is a fact that you state about a job. A _rank_ is one training process. The
-_need_ is the shm that a job is estimated to use, and the _cap_ the most that shmrun
-may give. A _plan_ is the limits that it chooses, each with its reason, and a
-_verdict_ its finding on why a job failed.
+An _engine_ starts containers: Docker, podman, nerdctl, containerd or CRI-O. _nofile_ is
+the limit on a process's open files. A _hint_ is a fact that you state about a job, and a
+_rank_ is one training process. The _need_ is how much of /dev/shm a job is estimated to
+use, and the _cap_ the most that shmrun may give.
 
 # THE WRAPPER
 
@@ -50,25 +48,15 @@ shmrun: /dev/shm 128G (this job's share: 4 of the host's 8 GPUs, so 4/8 of the
 256G allowed), nofile 1048576
 ```
 
-For *run* and *create*, shmrun adds *--shm-size* (or *--ipc=host*) and *--ulimit*.
-It writes one line to stderr and then becomes the engine, so the terminal, signals
-and exit status are the engine's. Other subcommands pass through untouched, which
-makes *alias docker='shmrun docker'* safe. A link to shmrun named after an engine,
-earlier in *PATH* than the real one, does the same for scripts.
+For *run* and *create*, shmrun adds flags such as *--shm-size* and *--ulimit*, and then
+becomes the engine. A *build* gets *--shm-size* only if you give hints. Other subcommands
+pass through untouched, so *alias docker='shmrun docker'* is safe. For scripts, put a link
+to shmrun with the engine's name early in *PATH*.
 
-A *build* or *buildx build* gets *--shm-size* only if you give hints. Hints cannot
-reach the engine's *exec*, *start* or nerdctl's *build*, so there they bring a warning.
-
-shmrun never goes below the engine's own defaults, which it reads from the
-engine's config files and its daemon's entry in _/proc_, warning of any that it
-cannot read. A *docker* that is podman's link, script or socket is treated as podman.
-podman's releases read different _containers.conf_ files and modules, so shmrun adds
-only what all would accept.
-
-For a remote engine or Docker Desktop, shmrun cannot see the host's RAM, GPUs or
-*default-shm-size*, and it leaves nofile alone. Before the subcommand, write a flag
-that shmrun does not know as *--flag=value*, or the command is passed on unsized. An
-*--env-file* that is a pipe is not read.
+The engine's defaults come from its config files and its daemon's entry in _/proc_. For a
+remote engine or Docker Desktop, shmrun cannot see those, the RAM or the GPUs, and it leaves
+nofile alone. Before the subcommand, write a flag that shmrun does not know as
+*--flag=value*. An *--env-file* is read for hints if it is a plain file of at most 1 MiB.
 
 *--dry-run*
 	Print the command, quoted for a shell, and run nothing.
@@ -96,47 +84,37 @@ $ shmrun --shm 2G docker compose run eval
 shmrun: eval: /dev/shm 2G (asked for by --shm 2G), nofile 1048576
 ```
 
-For *up*, *run*, *create*, *scale* and *watch*, shmrun gives Compose a private socket
-and then becomes Compose. A relay behind the socket passes everything on to your
-engine, and adds the limits to each container that Compose creates. Your project stays
-as it is, so Compose recreates just what it would without shmrun, and wrapped and plain
-commands keep each other's containers. A container keeps the limits that it was created
-with: for new ones, use *up --force-recreate* _SERVICE_, or *shmrun grow*.
+For *up*, *run*, *create*, *scale* and *watch*, shmrun puts a relay between Compose and the
+engine, which adds the limits to each container that Compose creates. The project stays as
+it is, so wrapped and plain commands keep each other's containers. To give an existing one
+new limits, use *up --force-recreate* _SERVICE_ or *shmrun grow*.
 
-A service that you name gets the hints, and is sized as *docker run* would size it. Any
-other is sized by what it looks like, its image's variables and entry point included. If
-you name none, the hints go to the ML jobs. A service's own *shm_size*, *ipc* and
-*ulimits* win. A bad hint in a service is ignored, with a warning. On a terminal,
-shmrun's lines follow Compose's list of containers.
+A service that you name is taken for a job, and gets the hints. Any other is sized by its
+evidence, its image's variables and entry point included. If you name none, the hints go to
+the ML jobs. A service's own *shm_size*, *ipc* and *ulimits* win.
 
 A container that a plain command creates is not sized. To size those too, keep the limits
-in the project; adding them recreates the services once:
+in the project, which recreates the services once:
 
 ```
 shmrun plan --override docker compose up > limits.yaml
 mv limits.yaml compose.override.yaml    # or merge it into yours
 ```
 
-The socket is in a directory that only you can enter, below *$TMPDIR*, _/tmp_ or
-*$XDG_RUNTIME_DIR*, and goes when Compose ends. It is named by a flag, so a project sees
-your own *DOCKER_HOST*. An engine behind TCP or ssh is reached through the program
-*docker*, or *podman* for *podman compose*. Your builder is kept by setting *BUILDX_BUILDER*.
-If _config.json_ has *proxies* for your engine's host, Compose reads a private copy of it;
-if it has default ones as well, *DOCKER_CONFIG* names that copy.
+The relay's socket is private to you, and goes when Compose ends. *DOCKER_HOST* is not
+changed. To keep your builder, shmrun sets *BUILDX_BUILDER*; and if _config.json_ has both
+default *proxies* and some for your engine, it points *DOCKER_CONFIG* at a private copy. An
+engine behind TCP or ssh is reached through the program *docker* or *podman*.
 
-A request with more than 1 MiB of a container's settings, or 256 KiB of headers, passes
-on unsized, with a warning. So does the whole command where there is no room for the
-socket, or Compose cannot use it: for *nerdctl compose*, podman-compose, docker-compose 1,
-a snap, and a script that chooses its own engine. *--dry-run* prints the plans and your own
-command, since the socket exists only while a command runs.
+These run unsized, with a warning: a container with over 1 MiB of settings or 256 KiB of
+headers, *nerdctl compose*, podman-compose, docker-compose 1, a snap, and a script that chooses
+its own engine. The command that *--dry-run* prints is your own, which is unsized too.
 
-# PLATFORMS
+## Platforms
 
-Swarm, Nomad, Airflow, dev containers and CI runners start containers for you, so
-there is no command to wrap. If the Docker host is yours, *shmrun install docker*
-covers them all, and hints go in the task's environment. If not, put *shmrun exec*
-before the task's command. The tests run Swarm and Nomad on the runtime; the others
-have not been run.
+Swarm, Nomad, Airflow, dev containers and CI runners have no command to wrap. Use *shmrun
+install docker* on their hosts, with any hints in the task's environment; or else put
+*shmrun exec* before the task's command.
 
 # HINTS
 
@@ -179,10 +157,9 @@ reason. It starts nothing and needs no engine. *--bundle* _DIR_ plans for an OCI
 bundle as the hook would, and *--engine* then says whose namespace annotation to
 trust. *--host-memory* _SIZE_ and *--host-gpus* _N_ plan for another, idle machine.
 
-*--json* prints one object. For Compose, it has *argv*, and in *services* one
-such object for each service. Its *kept* is true if the service stays as it was
-created, because neither its settings nor its image have changed since; a build or a pull
-that is yet to come is not foreseen. Later releases may add members.
+*--json* prints one object, to which later releases may add members. For Compose, it has
+*argv*, and in *services* such an object for each service. There, *kept* is true if neither the
+service nor its image has changed since it was created; a coming build or pull is not foreseen.
 
 *inputs*
 	For each hint, *value* and *source*, which is "assumed" if nobody stated it.

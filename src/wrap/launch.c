@@ -53,6 +53,8 @@ static void read_env_files(const struct command *command, struct strv *env, stru
 		if (path && !text && err.code != ENOENT)
 			notes_add(notes, NOTE_OTHER,
 			          "any hints in this --env-file were not read: %s", err.message);
+		else if (path && !text)
+			error_drop(&err);
 		if (text)
 			strv_split(&lines, after_mark ? after_mark : text, "\r\n");
 		strv_foreach(line, &lines)
