@@ -66,7 +66,6 @@ libshmrun_a_SOURCES = \
 	src/sys/inside.c src/sys/inside.h \
 	src/sys/kernel_log.c src/sys/kernel_log.h \
 	src/sys/mounts.c src/sys/mounts.h \
-	src/sys/output.c src/sys/output.h \
 	src/sys/process.c src/sys/process.h \
 	src/sys/relay.c src/sys/relay.h \
 	src/sys/service.c src/sys/service.h \
@@ -111,7 +110,6 @@ libshmrun_a_SOURCES = \
 	src/oci/leftovers.c src/oci/leftovers.h \
 	src/oci/limits.c src/oci/limits.h \
 	src/oci/pod_shm.c src/oci/pod_shm.h \
-	src/oci/raise_nofile.c \
 	src/oci/resize.c src/oci/resize.h \
 	src/oci/runtime.c src/oci/runtime.h \
 	src/oci/runtime_call.c src/oci/runtime_call.h \

@@ -5,7 +5,7 @@
 #include "util/text.h"
 
 /*
- * A policy that is given by name may be meant for another host, so for it this is only a warning.
+ * A missing runtime is only a warning in a named file, which may be meant for another host.
  */
 static bool lacks_runtime(const struct policy *policy, const char *path)
 {

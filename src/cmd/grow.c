@@ -113,7 +113,8 @@ static int grow_nofile(const struct container *container, const struct bundle *b
 		        "shmrun: warning: nofile %s is capped at %s (the policy's nofile)\n",
 		        count_show(wanted).text, count_show(most).text);
 
-	struct nofile_tally tally = raise_nofile(container, most ? MIN(most, wanted) : wanted);
+	struct nofile_tally tally =
+		limits_raise_nofile(container, most ? MIN(most, wanted) : wanted);
 
 	if (!tally.raised && !tally.enough)
 		return error_set(err, 0, "nofile was not raised: %s",

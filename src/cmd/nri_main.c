@@ -10,7 +10,6 @@
 #include "sys/clock.h"
 #include "sys/confine.h"
 #include "sys/host.h"
-#include "sys/output.h"
 #include "sys/service.h"
 
 static const char usage[] =
@@ -80,7 +79,7 @@ int main(int argc, char **argv)
 		return say_whether_ready(settings.socket);
 
 	service_handle_signals();
-	output_never_wait();
+	service_never_wait_for_output();
 	/* Once here, not in each worker. */
 	tzset();
 	/* A fixed threshold gives a large message's memory back when it is freed. */

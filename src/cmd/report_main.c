@@ -5,7 +5,6 @@
 #include "cmd/options.h"
 #include "report/reporter.h"
 #include "store/log_file.h"
-#include "sys/output.h"
 #include "sys/service.h"
 
 #define DEFAULT_ADDRESS ":9747"
@@ -48,7 +47,7 @@ int main(int argc, char **argv)
 		return EXIT_OWN_ERROR;
 	}
 	service_handle_signals();
-	output_never_wait();
+	service_never_wait_for_output();
 	if (settings.node && *settings.node)
 		reporter_run(&settings, &err);
 	else

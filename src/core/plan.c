@@ -56,8 +56,8 @@ struct plan plan_nothing(const char *reason)
 	return plan;
 }
 
-/* No effect follows from an action other than ACTION_SET, whichever way in carries the plan out. */
-static void only_say(struct plan *plan)
+/* For an audit. Every way in acts on ACTION_SET alone, so this leaves it nothing to do. */
+static void turn_into_audit(struct plan *plan)
 {
 	enum action *actions[] = { &plan->shm.action,
 		                   &plan->limits[LIMIT_NOFILE].action,
@@ -137,6 +137,6 @@ struct plan plan_make(const struct request *request, const struct policy *policy
 		keep_joblib_on_disk(&plan, request);
 	plan_huge_pages(&plan, request);
 	if (plan.audit)
-		only_say(&plan);
+		turn_into_audit(&plan);
 	return plan;
 }

@@ -56,7 +56,7 @@ static uint64_t size_of_job(struct plan *plan, const struct request *request,
 	return size_round_up(size, SHM_PAGE);
 }
 
-/* As that, for a container that is not taken for one. */
+/* Likewise, for a container that is not taken for a job. */
 static uint64_t size_of_other(struct plan *plan, const struct request *request,
                               const struct settings *settings)
 {
@@ -205,7 +205,7 @@ static bool choose_host_ipc(struct plan *plan, const struct request *request,
 	return true;
 }
 
-/* wanted is the size before caps. A size that was asked for is warned of even without warn. */
+/* wanted is the size before caps. If a cap cuts a size that was asked for, warn is not needed. */
 static void warn_of_size(struct plan *plan, const struct request *request, uint64_t wanted,
                          bool warn)
 {
@@ -274,8 +274,7 @@ static void choose_size(struct plan *plan, const struct request *request,
 	shm->claim.size = capped_size(shm, wanted);
 	if (plan->evidence == EVIDENCE_SIGN)
 		TEXT_APPEND(shm->reason, "; taken for an ML job by %s", request->ml_sign);
-	/* A program that has sized itself to the old room could take new room that it cannot
-	 * afford. */
+	/* Only jobs are grown while they run: any other may fill the room and be OOM-killed. */
 	if (request->catching_up && plan->shm_only) {
 		shm->claim.size = plan->audit ? shm->claim.size : 0;
 		TEXT_APPEND(shm->reason, ", from its next start");

@@ -28,7 +28,7 @@ static void complain(struct reader *reader, const struct error *err)
 	strv_add(&reader->policy->errors, message);
 }
 
-/* A rule starts with its name, so either side may be a rule or a name. */
+/* A rule's first member is its name, so this compares rules and plain names alike. */
 static int compare_names(const void *a, const void *b)
 {
 	return strcasecmp(a, b);

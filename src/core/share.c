@@ -153,7 +153,7 @@ struct allowance share_floor(const struct request *request, const struct hints *
                              const struct settings *settings)
 {
 	uint64_t stated = settings->of[SETTING_SHM_PER_GPU], ranks = inputs->of[HINT_RANKS].value;
-	/* GPUs that a job hides from itself are still not its neighbours'. */
+	/* An attached GPU counts even if the job hides it, since no other job can use it. */
 	struct units units = count_units(stated == SETTING_AUTO ? inputs->attached_gpus
 	                                                        : inputs->of[HINT_GPUS].value,
 	                                 ranks);

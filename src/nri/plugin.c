@@ -17,7 +17,7 @@ enum {
 	REGISTRATION_SECONDS = 30,
 };
 
-/* A state is said when it changes, and not again each time that it is found. */
+/* The last line printed on a subject, so that a state which lasts is printed only once. */
 struct last_message {
 	char text[1024];
 };

@@ -104,7 +104,7 @@ static struct worker *start_worker(const struct session *session, worker_job *jo
 {
 	struct policy policy = *session->policy;
 
-	/* All that a worker does after its answer is to log, and that must not use up the workers.
+	/* If the log's disk hangs, workers that wait for it would soon be all that there may be.
 	 */
 	if (workers_linger())
 		TEXT_SET(policy.log, "off");

@@ -16,7 +16,7 @@
 /* In seconds. A container that takes longer to catch up with goes on beside the next ones. */
 #define CATCH_UP_PATIENCE 0.05
 
-/* A pod that lacks the node's cgroups has its own at their root, whose limit is not the job's. */
+/* If the plugin's pod has not mounted the node's cgroups, the root would show its own limit. */
 static void add_cgroup(struct json *config, const Nri__Pod *pod)
 {
 	const char *parent = pod->system ? pod->system->cgroup_parent : "";
@@ -218,7 +218,7 @@ static bool is_news(const struct decision *decision, enum moment moment)
 {
 	const struct plan *plan = &decision->plan;
 
-	/* An audit changes nothing, so at the start it would repeat all but what the image shows.
+	/* An audit would repeat its entry from the creation, unless the image has added something.
 	 */
 	if (plan->audit && moment == MOMENT_STARTING)
 		return plan->shm.action == ACTION_WOULD_SET &&
@@ -256,7 +256,7 @@ static int size_existing(const struct sizing *sizing, const Nri__Pod *pod,
 	                "the container started before the plugin could set it; restart the pod");
 	if (!sizing->sync)
 		worker_answer((const uint8_t *)"", 0, NULL);
-	/* What could not be done as it was created has been said. */
+	/* A fault at the start is logged only if it is new, not a repeat of one at the creation. */
 	if (result < 0 ? moment != MOMENT_STARTING || decision->plan.evidence == EVIDENCE_FRAMEWORK
 	               : is_news(decision, moment)) {
 		record(decision, sizing->policy, result < 0 ? err : NULL);

@@ -78,8 +78,8 @@ void oci_read(const struct json *config, const struct oci_context *context, stru
 	const char *namespace = cri_annotation(config, context->cri, CRI_KEY_NAMESPACE);
 	struct error err;
 
-	/* A name from the engine's own files is a sign of the job, but rules go by the config
-	 * alone. */
+	/* An image name from the engine's own files counts as a sign. No rule is matched against
+	 * it. */
 	if (!spec.image)
 		spec.image = context->image;
 	json_collect(json_path(config, "process.args"), &spec.args);

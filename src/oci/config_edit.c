@@ -1,4 +1,4 @@
-/* Writes a plan into a config, and what a later exec needs of it into that process's. */
+/* Writes a plan into a config, and gives a later exec's process the same limits. */
 #include <sys/param.h>
 
 #include "oci/config.h"

@@ -49,14 +49,15 @@ static void load(struct pod *record, const struct shm_mount *shm)
 }
 
 /* On a full disk the record is lost, not stale. */
-static void store(const struct pod *record, const struct shm_mount *shm)
+static int store(const struct pod *record, const struct shm_mount *shm, struct error *err)
 {
 	cleanup_free char *path = path_beside(shm, "pod");
 	cleanup_close int fd =
 		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 
-	if (write(fd, record, length_of(record)) < 0)
-		error_set(DROP_ERROR, errno, "%s", path);
+	return fd < 0 || write(fd, record, length_of(record)) < 0
+	               ? error_set(err, errno, "%s", path)
+	               : 0;
 }
 
 static void clear_leftovers(struct pod_visit *visit, bool is_oom_loop, bool is_hurried)
@@ -170,6 +171,7 @@ static void report(const struct pod_visit *visit, struct decision *decision)
 void pod_visit_end(struct pod_visit *visit, struct decision *decision)
 {
 	struct pod *record = &visit->record;
+	struct error err;
 
 	if (visit->member) {
 		pod_settle(record, visit->member, &decision->plan.shm.claim, visit->shm->size);
@@ -177,7 +179,9 @@ void pod_visit_end(struct pod_visit *visit, struct decision *decision)
 	} else {
 		pod_observe_size(record, visit->shm->size, !shm_size_is_default(visit->shm->size));
 	}
-	store(record, visit->shm);
+	if (store(record, visit->shm, &err) < 0 && record->size > record->base)
+		notes_add(&decision->not_applied, NOTE_REMOVAL,
+		          "its pod's /dev/shm cannot shrink or be cleared: %s", err.message);
 }
 
 void pod_note_end(const struct shm_mount *shm, const char *id)
@@ -188,6 +192,6 @@ void pod_note_end(const struct shm_mount *shm, const char *id)
 	for (size_t i = 0; i < record.count; i++)
 		if (text_equal(record.members[i].run.id.text, hash_of(id).text)) {
 			record.members[i].has_ended = true;
-			store(&record, shm);
+			store(&record, shm, DROP_ERROR);
 		}
 }

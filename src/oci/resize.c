@@ -271,7 +271,7 @@ int resize_apply(const struct bundle *bundle, const struct user_settings *stated
 	decision->planned = true;
 	if (result < 0 && decision->plan.huge.action == ACTION_SET)
 		plan_forgo_huge_pages(&decision->plan, err->message);
-	/* Otherwise the mount was wanted only for the log and the pod's record. */
+	/* With no size to set, a mount that cannot be opened is no fault. */
 	if (result < 0 && decision->plan.shm.action != ACTION_SET && !is_running(bundle))
 		return 0;
 	if (result < 0) {

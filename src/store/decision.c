@@ -74,6 +74,7 @@ struct json *decision_entry(const struct decision *decision, const struct error 
 
 	json_add_count(entry, "version", LOG_FORMAT_VERSION);
 	json_add_string(entry, "time", stamp_show(time(NULL)).text);
+	/* The format's name for the way in. */
 	json_add_string(entry, "door", decision->way_in);
 	json_add_string(entry, "container", about->container);
 	json_add_string(entry, "namespace", *about->namespace ? about->namespace : NULL);

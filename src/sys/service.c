@@ -1,7 +1,10 @@
 #include "sys/service.h"
 
+#include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
+#include <sys/stat.h>
+
+#include "util/text.h"
 
 static void end(int number)
 {
@@ -30,4 +33,25 @@ void service_survive_failed_writes(void)
 		signal(SIGPIPE, SIG_IGN);
 	if (signal(SIGXFSZ, carry_on) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
+}
+
+static void never_wait(int fd)
+{
+	cleanup_free char *path = text_new("/proc/self/fd/%d", fd);
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 || S_ISREG(status.st_mode))
+		return;
+
+	/* Reopen it, since a shell may share this one's flags. A socket cannot be reopened. */
+	cleanup_close int own = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (own < 0 || dup2(own, fd) < 0)
+		fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+void service_never_wait_for_output(void)
+{
+	never_wait(STDOUT_FILENO);
+	never_wait(STDERR_FILENO);
 }

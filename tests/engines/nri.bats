@@ -406,7 +406,11 @@ shows() {
 @test "with no socket it says so once, is not ready, is confined, and ends on SIGTERM" {
 	plugin
 	wait_for 20 test -s "$SAID"
-	sleep 1
+	# It tries again four times a second, and each wait is a switch.
+	has_retried() {
+		(($(awk '/^voluntary_ctxt/ { print $2 }' "/proc/$PLUGIN/status") > $1))
+	}
+	wait_for 20 has_retried "$(awk '/^voluntary_ctxt/ { print $2 + 2 }' "/proc/$PLUGIN/status")"
 	equal "$(grep -c . "$SAID") $(grep -c 'waiting for the engine: /var/run/nri/nri.sock: No such' "$SAID")" '1 1'
 	run -1 shmrun-nri --ready
 	grep -qE '^Seccomp:\s2' "/proc/$PLUGIN/status"
