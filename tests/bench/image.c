@@ -1,4 +1,5 @@
-/* Usage: image LABEL ROOT PROCESS. Times the look into an image; PROCESS is that member of a config. */
+/* Usage: image LABEL ROOT PROCESS. Times the look into an image; PROCESS is that member of a
+ * config. */
 #include "oci/image.h"
 
 #include <fcntl.h>
