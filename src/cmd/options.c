@@ -33,6 +33,16 @@ static int parse_host_gpus(struct options *options, const char *text, struct err
 	return 0;
 }
 
+static int parse_host_page_size(struct options *options, const char *text, struct error *err)
+{
+	uint64_t *page = &options->stated.host_page_size;
+
+	if (!size_parse(text, page) || *page < PAGE_USUAL || *page > PAGE_LARGEST ||
+	    (*page & (*page - 1)))
+		return error_set(err, 0, "is not 4K, 8K, 16K, 32K or 64K");
+	return 0;
+}
+
 static int parse_nofile(struct options *options, const char *text, struct error *err)
 {
 	if (!count_parse(text, &options->nofile) || !options->nofile || options->nofile > INT32_MAX)
@@ -65,6 +75,8 @@ static const struct option_spec {
 	  "print a Compose project's override file" },
 	{ "host-memory", 0, "SIZE", TAKES_PLAN, parse_host_memory, 0, "plan for this much RAM" },
 	{ "host-gpus", 0, "N", TAKES_PLAN, parse_host_gpus, 0, "plan for a host with N GPUs" },
+	{ "host-page-size", 0, "SIZE", TAKES_PLAN, parse_host_page_size, 0,
+	  "plan for a host with such pages, as in 64K" },
 	{ "engine", 0, "NAME", TAKES_ENGINE, MEMBER(engine), "the engine that runs the container" },
 	{ "root", 0, "DIR", TAKES_ROOT, MEMBER(root), "work on the system under DIR" },
 	{ "container", 0, "NAME", TAKES_CONTAINER, MEMBER(container),

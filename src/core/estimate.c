@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "core/profile.h"
+#include "core/share.h"
 #include "util/size.h"
 
 /* NCCL's src/transport/shm.cc; 4 receiving connections on 4 channels are assumed for each GPU. */
@@ -69,23 +70,23 @@ bool estimate_is_exact(const struct hints *inputs)
 	        inputs->of[HINT_SAMPLE_SHAPE].origin != ORIGIN_WORKLOAD);
 }
 
-static uint64_t batch_bytes(const struct hints *inputs)
+static uint64_t batch_bytes(const struct hints *inputs, uint64_t page)
 {
 	const struct input *tensors = &inputs->of[HINT_TENSORS];
 	const struct shape *shape = &inputs->shape;
 	uint64_t bytes = 0;
 
 	if (uses_batch_bytes(inputs))
-		return MAX(size_round_up(inputs->of[HINT_BATCH_BYTES].value, SHM_PAGE),
-		           tensors->value * SHM_PAGE);
+		return MAX(size_round_up(inputs->of[HINT_BATCH_BYTES].value, page),
+		           tensors->value * page);
 	for (size_t i = 0; i < shape->count; i++) {
 		uint64_t tensor = size_multiply(shape->bytes[i], inputs->of[HINT_BATCH_SIZE].value);
 
-		bytes = size_add(bytes, size_round_up(tensor, SHM_PAGE));
+		bytes = size_add(bytes, size_round_up(tensor, page));
 	}
 	/* A batch that is not stacked has more tensors, and each can waste up to a page. */
 	if (tensors->origin != ORIGIN_ASSUMED && tensors->value > shape->count)
-		bytes = size_add(bytes, (tensors->value - shape->count) * SHM_PAGE);
+		bytes = size_add(bytes, (tensors->value - shape->count) * page);
 	return bytes;
 }
 
@@ -109,18 +110,19 @@ static uint64_t object_store_bytes(const struct profile *profile, uint64_t state
 	              : OBJECT_STORE_ASSUMED;
 }
 
-struct estimate estimate_make(const struct hints *inputs, uint64_t memory)
+struct estimate estimate_make(const struct hints *inputs, const struct request *request)
 {
+	const uint64_t memory = request_memory(request), page = request_page(request);
 	const struct input *of = inputs->of;
 	const struct profile *profile = &profiles[of[HINT_PROFILE].value];
 	uint64_t gpus = of[HINT_GPUS].value, workers = of[HINT_WORKERS].value;
 	uint64_t loaders = workers ? of[HINT_LOADERS].value : 0;
 	uint64_t per_worker = profile->queues * of[HINT_PREFETCH].value;
 	uint64_t per_loader = size_add(size_multiply(workers, per_worker), profile->held);
-	struct estimate need = { .batch_bytes = batch_bytes(inputs) };
+	struct estimate need = { .batch_bytes = batch_bytes(inputs, page) };
 
 	need.batch_bytes =
-		size_add(need.batch_bytes, of[HINT_TENSORS].value * profile->tensor_header);
+		size_add(need.batch_bytes, of[HINT_TENSORS].value * profile->header_pages * page);
 	if (loaders)
 		need.batches = size_add(size_multiply(loaders, per_loader), of[HINT_KEEP].value);
 	if (gpus > 1)
@@ -128,7 +130,7 @@ struct estimate estimate_make(const struct hints *inputs, uint64_t memory)
 			gpus,
 			NCCL_BYTES_PER_GPU + NCCL_POOL_BYTES * (1 + profile->more_communicators));
 
-	uint64_t semaphores = size_multiply(loaders, (4 * workers + 10) * SHM_PAGE);
+	uint64_t semaphores = size_multiply(loaders, (4 * workers + 10) * page);
 	uint64_t per_rank = size_add(size_multiply(need.batches, need.batch_bytes),
 	                             size_add(semaphores, profile->rank_bytes));
 	uint64_t shared = size_add(size_add(profile->fixed_bytes, inputs->caches),
@@ -143,15 +145,15 @@ struct estimate estimate_make(const struct hints *inputs, uint64_t memory)
 	return need;
 }
 
-uint64_t estimate_largest_fit(const struct hints *inputs, uint64_t memory, enum hint hint,
-                              uint64_t room)
+uint64_t estimate_largest_fit(const struct hints *inputs, const struct request *request,
+                              enum hint hint, uint64_t room)
 {
 	struct hints trial = *inputs;
 	uint64_t fits = 0, too_large = inputs->of[hint].value;
 
 	while (too_large > fits + 1) {
 		trial.of[hint].value = fits + (too_large - fits) / 2;
-		if (estimate_make(&trial, memory).shm <= room)
+		if (estimate_make(&trial, request).shm <= room)
 			fits = trial.of[hint].value;
 		else
 			too_large = trial.of[hint].value;

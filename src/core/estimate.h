@@ -1,9 +1,7 @@
 /* The sizing model: what a job needs, from its inputs. */
 #pragma once
 
-#include "core/hints.h"
-
-#define SHM_PAGE UINT64_C(4096)
+#include "core/request.h"
 
 struct estimate {
 	uint64_t shm;         /* bytes, for the whole container */
@@ -22,9 +20,9 @@ bool estimate_knows_batch(const struct hints *inputs);
 /* Whether hints alone state them. What is read from a command line may be only part of a batch. */
 bool estimate_is_exact(const struct hints *inputs);
 
-/* memory is what the container may use, or 0 if that is unknown. */
-struct estimate estimate_make(const struct hints *inputs, uint64_t memory);
+/* The request gives only the memory and the size of a page. */
+struct estimate estimate_make(const struct hints *inputs, const struct request *request);
 
 /* Returns the largest value of hint, below its present one, whose need fits room; or 0. */
-uint64_t estimate_largest_fit(const struct hints *inputs, uint64_t memory, enum hint hint,
-                              uint64_t room);
+uint64_t estimate_largest_fit(const struct hints *inputs, const struct request *request,
+                              enum hint hint, uint64_t room);

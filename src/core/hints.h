@@ -42,9 +42,12 @@ struct input {
 
 struct hints {
 	struct input of[HINT_COUNT];
-	uint64_t object_store;  /* bytes that Ray was told to use, or 0 */
-	uint64_t caches;        /* bytes that a model server was told to keep in /dev/shm */
+	uint64_t object_store;    /* bytes that Ray was told to use, or 0 */
+	uint64_t caches;          /* bytes that a model server was told to keep in /dev/shm */
+	uint64_t cache_engines;   /* the data-parallel engines that those are the sum for */
+	const char *unsized_flag; /* a server's, that fills /dev/shm but states no size; or NULL */
 	uint64_t attached_gpus; /* before CUDA_VISIBLE_DEVICES or its like hid some; or EVERY_GPU */
+	uint64_t mig_slices;    /* how many of those are only a part of a GPU */
 	bool ranks_may_span; /* they are a server's parallel sizes, maybe over several machines */
 	struct shape shape;
 	bool shape_is_partial; /* a sample may hold more than this, so B still counts as unknown */

@@ -14,7 +14,8 @@ void plan_shm_cap(struct shm_plan *shm, const struct request *request,
 	shm->cap_kind =
 		request_memory(request) == request->host.memory ? CAP_OF_HOST : CAP_OF_LIMIT;
 	if (most != UNLIMITED && most <= cap.bytes) {
-		cap = (struct allowance){ most - most % SHM_PAGE, "the policy's shm_max" };
+		cap = (struct allowance){ most - most % request_page(request),
+			                  "the policy's shm_max" };
 		shm->cap_kind = CAP_SHM_MAX;
 	}
 	shm->cap = cap.bytes;
@@ -35,7 +36,7 @@ static uint64_t size_of_job(struct plan *plan, const struct request *request,
 
 	if (of[HINT_SHM].origin != ORIGIN_ASSUMED) {
 		TEXT_SET(shm->reason, "asked for by %s", of[HINT_SHM].source);
-		return size_round_up(of[HINT_SHM].value, SHM_PAGE);
+		return size_round_up(of[HINT_SHM].value, request_page(request));
 	}
 
 	uint64_t headroom = settings->of[SETTING_HEADROOM];
@@ -53,7 +54,7 @@ static uint64_t size_of_job(struct plan *plan, const struct request *request,
 		size = floor.bytes;
 		TEXT_SET(shm->reason, "%s", floor.reason);
 	}
-	return size_round_up(size, SHM_PAGE);
+	return size_round_up(size, request_page(request));
 }
 
 /* As that, for a container that is not taken for one. */
@@ -65,7 +66,7 @@ static uint64_t size_of_other(struct plan *plan, const struct request *request,
 
 	if (plan->evidence == EVIDENCE_NONE || (stated != SETTING_AUTO && stated > modest.bytes)) {
 		TEXT_SET(plan->shm.reason, "no sign of an ML job, so shm_others");
-		return size_round_up(stated, SHM_PAGE);
+		return size_round_up(stated, request_page(request));
 	}
 	TEXT_SET(plan->shm.reason, "its image has %s, so %s", request->installed.framework,
 	         modest.reason);
@@ -117,7 +118,7 @@ static uint64_t wanted_size(struct plan *plan, const struct request *request,
 		return size;
 	TEXT_SET(otherwise, "%s", shm->reason);
 	TEXT_SET(shm->reason, "%s; else %s: %s", spare.reason, size_show(size).text, otherwise);
-	return size_round_up(spare.bytes, SHM_PAGE);
+	return size_round_up(spare.bytes, request_page(request));
 }
 
 /* Warns, if room is below the need, with both numbers and what would fit. */
@@ -127,9 +128,8 @@ static void warn_if_short(struct plan *plan, const struct request *request, uint
 	if (room >= plan->need.shm)
 		return;
 
-	uint64_t memory = request_memory(request);
-	uint64_t workers = estimate_largest_fit(&plan->inputs, memory, HINT_WORKERS, room);
-	uint64_t batch = estimate_largest_fit(&plan->inputs, memory, HINT_BATCH_SIZE, room);
+	uint64_t workers = estimate_largest_fit(&plan->inputs, request, HINT_WORKERS, room);
+	uint64_t batch = estimate_largest_fit(&plan->inputs, request, HINT_BATCH_SIZE, room);
 	bool guessed = has_loaders(plan) && !estimate_knows_batch(&plan->inputs);
 	char advice[120] = "";
 
@@ -289,6 +289,11 @@ static void choose_size(struct plan *plan, const struct request *request,
 		            "; its slice is inactive, so any memory limit there could not be read");
 	if (!plan->shm_only)
 		warn_of_size(plan, request, wanted, plan->evidence == EVIDENCE_STATED);
+	if (plan->inputs.unsized_flag && plan->inputs.of[HINT_SHM].origin == ORIGIN_ASSUMED)
+		notes_add(&plan->warnings, NOTE_TOO_LOW,
+		          "%s keeps a model's weights in /dev/shm, and the need leaves them out; "
+		          "state a size that holds them with --shm, or the annotation shmrun/shm",
+		          plan->inputs.unsized_flag);
 }
 
 /* A container that is left alone can still be the reason that its pod's /dev/shm shrinks. */

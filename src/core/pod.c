@@ -114,10 +114,10 @@ void pod_settle(struct pod *pod, struct pod_member *member, const struct claim *
 	pod->size = size;
 }
 
-void pod_step_back(struct pod *pod)
+void pod_step_back(struct pod *pod, uint64_t page)
 {
 	pod->floor = 0;
-	pod->ceiling = MAX(pod->size / 2 / SHM_PAGE * SHM_PAGE, pod->base);
+	pod->ceiling = MAX(pod->size / 2 / page * page, pod->base);
 }
 
 struct pod_state pod_state_of(const struct pod *pod, uint64_t used)

@@ -16,6 +16,7 @@ enum profile_id {
 	PROFILE_SGLANG,
 	PROFILE_TRITON,
 	PROFILE_RAY,
+	PROFILE_TRTLLM,
 	PROFILE_COUNT,
 };
 
@@ -34,7 +35,7 @@ struct profile {
 
 	/* Batches alive per loader: queues * workers * prefetch + held. */
 	uint64_t queues, held;
-	uint64_t tensor_header; /* bytes that each tensor takes beyond its data */
+	uint64_t header_pages; /* that each tensor takes beyond its data */
 	struct process_cost fds, maps;
 
 	/* Shared memory apart from batches. */

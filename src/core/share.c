@@ -10,6 +10,7 @@ enum {
 	PERCENT_OF_HOST = 50
 };
 #define LEAST_PER_UNIT (8 * GIB)
+#define SLICES_PER_GPU_MOST UINT64_C(7)
 
 /* Below JOBLIB_THRESHOLD. Ray takes a /dev/shm that has 30% of the memory, so a quarter is safe. */
 #define MODEST_MOST (1800 * MIB)
@@ -19,6 +20,11 @@ uint64_t request_memory(const struct request *request)
 	uint64_t limit = request->memory_limit, ram = request->host.memory;
 
 	return limit && ram ? MIN(limit, ram) : MAX(limit, ram);
+}
+
+uint64_t request_page(const struct request *request)
+{
+	return request->host.page_size ? request->host.page_size : PAGE_USUAL;
 }
 
 static bool is_limited(const struct request *request)
@@ -57,7 +63,7 @@ struct allowance share_cap(const struct request *request, const struct settings 
 	if (percent == SETTING_AUTO)
 		percent = is_limited(request) ? PERCENT_OF_LIMIT : PERCENT_OF_HOST;
 	cap.bytes = size_percent(memory, percent);
-	cap.bytes -= cap.bytes % SHM_PAGE;
+	cap.bytes -= cap.bytes % request_page(request);
 	TEXT_SET(cap.reason, "%s%% of %s", count_show(percent).text, name_memory(request).text);
 	return cap;
 }
@@ -68,7 +74,7 @@ struct allowance share_modest(const struct request *request)
 	struct allowance modest = { MODEST_MOST, "the modest size" };
 
 	if (memory && memory / 4 < modest.bytes) {
-		modest.bytes = memory / 4 / SHM_PAGE * SHM_PAGE;
+		modest.bytes = memory / 4 - memory / 4 % request_page(request);
 		TEXT_APPEND(modest.reason, ", a quarter of %s", name_memory(request).text);
 	}
 	return modest;
@@ -132,6 +138,24 @@ static struct allowance part_of_host(const struct allowance *cap, const struct u
 	return share;
 }
 
+/* As that, for a job that has MIG slices. Ranks beyond its devices run on those slices too. */
+static struct allowance part_by_slices(const struct allowance *cap, const struct units *units,
+                                       const struct hints *inputs, const struct host *host)
+{
+	uint64_t per_gpu = host->slices_per_gpu ? host->slices_per_gpu : SLICES_PER_GPU_MOST;
+	uint64_t whole = inputs->attached_gpus - MIN(inputs->mig_slices, inputs->attached_gpus);
+	uint64_t all = host->gpus * per_gpu,
+		 count = MIN(whole * per_gpu + units->count - whole, all);
+	struct allowance share = { size_multiply(cap->bytes, count) / all, "" };
+
+	TEXT_SET(
+		share.reason,
+		"this job's share: with %s MIG slices to each of the host's %s GPUs, %s/%s of the %s allowed",
+		count_show(per_gpu).text, count_show(host->gpus).text, count_show(count).text,
+		count_show(all).text, size_show(cap->bytes).text);
+	return share;
+}
+
 static struct allowance whole_cap(const struct allowance *cap, const struct request *request,
                                   const struct units *units)
 {
@@ -166,10 +190,13 @@ struct allowance share_floor(const struct request *request, const struct hints *
 		                                  : ", by the policy's shm_per_gpu");
 		return least;
 	}
-	if (is_limited(request) || units.count >= request->host.gpus)
+	if (is_limited(request) || !request->host.gpus ||
+	    (!inputs->mig_slices && units.count >= request->host.gpus))
 		return whole_cap(&cap, request, &units);
 
-	struct allowance share = part_of_host(&cap, &units, request->host.gpus);
+	struct allowance share = inputs->mig_slices
+	                                 ? part_by_slices(&cap, &units, inputs, &request->host)
+	                                 : part_of_host(&cap, &units, request->host.gpus);
 
 	if (share.bytes >= least.bytes)
 		return share;

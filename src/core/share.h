@@ -11,6 +11,9 @@ struct allowance {
 /* The smaller of the container's memory limit and the host's RAM, or 0 if neither is known. */
 uint64_t request_memory(const struct request *request);
 
+/* The size of a page on its host, which a tmpfs and each file in it are a multiple of. */
+uint64_t request_page(const struct request *request);
+
 /* The cap that memory_share sets. */
 struct allowance share_cap(const struct request *request, const struct settings *settings);
 

@@ -25,6 +25,7 @@ void facts_add_host(struct request *request, const struct user_settings *stated)
 	if (!host->remote) {
 		host->memory = host_memory();
 		host->shared = stated->host_memory ? 0 : host_shared_memory();
+		host->page_size = (uint64_t)getpagesize();
 		host->max_map_count = host_map_count();
 		host->huge_obstacle = host_huge_obstacle();
 		if (!stated->lacks_host_shm)
@@ -32,6 +33,10 @@ void facts_add_host(struct request *request, const struct user_settings *stated)
 	}
 	if (stated->host_memory)
 		host->memory = stated->host_memory;
+	if (stated->host_page_size)
+		host->page_size = stated->host_page_size;
+	if (stated->host_page_size > PAGE_USUAL)
+		host->huge_obstacle = HUGE_NOT_2M;
 }
 
 /* The kernel rounds a container's own limit down to a page, which must not make it seem another. */
@@ -66,6 +71,8 @@ void facts_finish(struct request *request, const struct user_settings *stated)
 		request->host.gpus = stated->host_gpus;
 	else if (!request->host.remote)
 		request->host.gpus = host_gpu_count();
+	if (request->hints.mig_slices && !stated->host_gpus_given && !request->host.remote)
+		request->host.slices_per_gpu = host_slices_per_gpu(MIG_CAPABILITIES);
 	if (request->privileged && !request->host.remote && host_has_rdma())
 		request->rdma = true;
 	if (request->host.remote || (!*request->cgroup && !request->rootless))

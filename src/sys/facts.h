@@ -10,6 +10,7 @@ struct user_settings {
 	enum ipc ipc;
 	bool tune_host, demanded;        /* as in struct request */
 	uint64_t host_memory, host_gpus; /* of another machine to plan for; 0 for this one's RAM */
+	uint64_t host_page_size;         /* likewise */
 	bool host_gpus_given;
 	bool lacks_host_shm; /* this process has a /dev/shm of its own, as in a pod */
 };

@@ -67,8 +67,7 @@ const char *host_huge_obstacle_of(const char *release, const char *directory)
 		return "the host's transparent_hugepage/shmem_enabled is deny";
 	if (strstr(defrag, "[always]"))
 		return "the host's transparent_hugepage/defrag is always, under which they stall a job";
-	return text_equal(text_trim(size), "2097152") ? NULL
-	                                              : "this kernel's huge pages are not 2M";
+	return text_equal(text_trim(size), "2097152") ? NULL : HUGE_NOT_2M;
 }
 
 const char *host_huge_obstacle(void)
@@ -107,6 +106,20 @@ uint64_t host_gpu_count(void)
 			         (!listing->content || file_matches(path, listing->content));
 	}
 	return count;
+}
+
+uint64_t host_slices_per_gpu(const char *directory)
+{
+	cleanup_strv struct strv gpus = file_glob("%s/gpu[0-9]*", directory);
+	uint64_t divided = 0, slices = 0;
+
+	strv_foreach(gpu, &gpus) {
+		cleanup_strv struct strv found = file_glob("%s/mig/gi*/ci*", gpu);
+
+		divided += found.count > 0;
+		slices += found.count;
+	}
+	return divided ? (slices + divided - 1) / divided : 0;
 }
 
 bool host_has_rdma(void)

@@ -15,9 +15,15 @@ uint64_t host_shared_memory(void);
 /* Counts the first vendor's devices that it finds in /proc, /sys and /dev. */
 uint64_t host_gpu_count(void);
 
+#define MIG_CAPABILITIES "/proc/driver/nvidia/capabilities"
+
+/* Of the GPUs that directory lists as divided by MIG, returns the average slices, rounded up. */
+uint64_t host_slices_per_gpu(const char *directory);
+
 bool host_has_rdma(void);
 
 #define HUGE_SETTINGS "/sys/kernel/mm/transparent_hugepage"
+#define HUGE_NOT_2M "this kernel's huge pages are not 2M"
 
 /* Returns why huge pages would fail or do harm on a tmpfs here, or NULL if the kernel suits them.
  */

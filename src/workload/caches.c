@@ -1,4 +1,4 @@
-/* The caches that vLLM keeps in /dev/shm, at sizes that its command line states. */
+/* What a model server's command line tells it to keep in /dev/shm. */
 #include "workload/reading.h"
 
 #include <string.h>
@@ -49,20 +49,37 @@ static uint64_t bytes_of(const struct strv *pieces, const char *name, const char
 	return text && size_parse(text, &bytes) ? bytes : otherwise;
 }
 
-uint64_t caches_read(char *const *first, char *const *end)
+static uint64_t vllm_caches(const struct strv *pieces)
+{
+	uint64_t bytes = bytes_of(pieces, "cpu-bytes-to-use", "", 0);
+
+	/* LMCache keeps its blocks in a server of its own. */
+	if (!text_equal(value_of(pieces, "kv-offloading-backend"), "lmcache"))
+		bytes = MAX(bytes, bytes_of(pieces, "kv-offloading-size", "G", 0));
+	bytes = size_add(bytes, bytes_of(pieces, "ec-cpu-bytes", "", 0));
+	if (text_equal(value_of(pieces, "mm-processor-cache-type"), "shm"))
+		bytes = size_add(bytes, bytes_of(pieces, "mm-processor-cache-gb", "G",
+		                                 PROCESSOR_CACHE_DEFAULT));
+	return value_of(pieces, "enable-shm-tensor-arena") ? size_add(bytes, TENSOR_ARENA) : bytes;
+}
+
+/* What these take depends on the model. */
+static const char *sglang_flag(const struct strv *pieces)
+{
+	const char *tables = value_of(pieces, "local-dir");
+
+	if (text_equal(value_of(pieces, "offload-mode"), "shm_cpu"))
+		return "--offload-mode shm_cpu";
+	if (value_of(pieces, "enable-hi-engram") && (!tables || text_after(tables, "/dev/shm")))
+		return "--enable-hi-engram";
+	return NULL;
+}
+
+void caches_read(struct reading *reading, char *const *first, char *const *end)
 {
 	cleanup_strv struct strv pieces = { 0 };
 
 	split_words(first, end, &pieces);
-
-	uint64_t bytes = bytes_of(&pieces, "cpu-bytes-to-use", "", 0);
-
-	/* LMCache keeps its blocks in a server of its own. */
-	if (!text_equal(value_of(&pieces, "kv-offloading-backend"), "lmcache"))
-		bytes = MAX(bytes, bytes_of(&pieces, "kv-offloading-size", "G", 0));
-	bytes = size_add(bytes, bytes_of(&pieces, "ec-cpu-bytes", "", 0));
-	if (text_equal(value_of(&pieces, "mm-processor-cache-type"), "shm"))
-		bytes = size_add(bytes, bytes_of(&pieces, "mm-processor-cache-gb", "G",
-		                                 PROCESSOR_CACHE_DEFAULT));
-	return value_of(&pieces, "enable-shm-tensor-arena") ? size_add(bytes, TENSOR_ARENA) : bytes;
+	reading->caches = vllm_caches(&pieces);
+	reading->unsized_flag = sglang_flag(&pieces);
 }

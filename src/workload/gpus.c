@@ -32,6 +32,7 @@ static const struct vendor {
 static const struct vendor *const nvidia = &vendors[0];
 
 #define PLUGIN_MOUNTS "/var/run/nvidia-container-devices/"
+#define CAPABILITY_NODES "/dev/nvidia-caps/nvidia-cap"
 
 /* Counts one id, or a range such as 0-7. */
 static uint64_t count_id(char *id)
@@ -99,11 +100,24 @@ static void add(struct input *found, uint64_t count, const char *prefix, const c
 	TEXT_APPEND(found->source, "%s%s%s", *found->source ? ", " : "", prefix, source);
 }
 
+/*
+ * MIG slices share their parent's node, and have two capability nodes each. The first two
+ * capabilities are no slice's: they let a tool configure and monitor MIG.
+ */
+static uint64_t count_slice_nodes(const struct spec *spec)
+{
+	uint64_t nodes = 0;
+
+	strv_foreach(device, &spec->devices)
+		nodes += text_after(device, CAPABILITY_NODES) &&
+		         !text_matches(device, CAPABILITY_NODES "[12]");
+	return spec->lists_every_device ? 0 : nodes / 2;
+}
+
 static struct input count_devices(const struct spec *spec, const struct vendor *vendor,
                                   bool nodes_count)
 {
 	struct input found = { 0 };
-	uint64_t capabilities = 0;
 
 	nodes_count &= !vendor->companion || strv_has(&spec->devices, vendor->companion);
 	strv_foreach(device, &spec->devices) {
@@ -116,12 +130,9 @@ static struct input count_devices(const struct spec *spec, const struct vendor *
 			add(&found, 1, "", device);
 		else if (nodes_count && text_matches(device, vendor->every))
 			add(&found, EVERY_GPU, "", device);
-		capabilities += text_matches(device, "/dev/nvidia-caps/nvidia-cap*");
 	}
-	/* MIG slices share their parent's node, and have two capability nodes each. */
-	if (vendor == nvidia && found.value && !spec->lists_every_device &&
-	    capabilities / 2 > found.value) {
-		found.value = capabilities / 2;
+	if (vendor == nvidia && found.value && count_slice_nodes(spec) > found.value) {
+		found.value = count_slice_nodes(spec);
 		TEXT_SET(found.source, "MIG capability nodes");
 	}
 	return found;
@@ -159,6 +170,36 @@ static struct input count_variable(const struct spec *spec, const struct vendor 
 	return found;
 }
 
+/* Counts the ids that name a MIG slice: by its UUID, or as GPU:SLICE. */
+static uint64_t count_slice_ids(const char *text)
+{
+	cleanup_strv struct strv ids = { 0 };
+	uint64_t count = 0;
+
+	strv_split(&ids, text ? text : "", ", \"'=/");
+	strv_foreach(id, &ids)
+		count += text_matches(id, "MIG-* [0-9]*:[0-9]* mig[0-9]*:[0-9]*");
+	return count;
+}
+
+/* A container may name its slices in several ways at once. */
+static uint64_t count_slices(const struct spec *spec)
+{
+	uint64_t requested = 0, named = 0, mounted = 0;
+	uint64_t listed = count_slice_ids(strv_value(&spec->env, nvidia->variable));
+
+	strv_foreach(request, &spec->gpu_requests)
+		requested += count_slice_ids(request);
+	strv_foreach(device, &spec->devices)
+		named += *device == '/' ? 0 : count_slice_ids(device);
+	strv_foreach(target, &spec->mount_targets)
+		mounted += count_slice_ids(text_after(target, PLUGIN_MOUNTS));
+	/* --gpus overrules the variable. */
+	if (spec->gpu_requests.count)
+		return requested;
+	return MAX(MAX(named, count_slice_nodes(spec)), MAX(mounted, listed));
+}
+
 static struct input count_vendor(const struct spec *spec, const struct vendor *vendor)
 {
 	struct input found = { 0 }, listed = count_variable(spec, vendor);
@@ -170,7 +211,7 @@ static struct input count_vendor(const struct spec *spec, const struct vendor *v
 		found = count_devices(spec, vendor, !spec->lists_every_device);
 	if (!found.value && vendor == nvidia)
 		found = count_plugin_mounts(spec);
-	if (!found.value || (strstr(listed.source, "MIG-") && listed.value > found.value))
+	if (!found.value || (count_slice_ids(listed.source) && listed.value > found.value))
 		found = listed;
 	return found;
 }
@@ -214,6 +255,7 @@ void gpus_count(const struct spec *spec, struct hints *hints)
 
 		if (found.value) {
 			hints->attached_gpus = found.value;
+			hints->mig_slices = &vendors[i] == nvidia ? count_slices(spec) : 0;
 			narrow(spec, &vendors[i], &found);
 			hints_set(hints, HINT_GPUS, found.value, ORIGIN_WORKLOAD, found.source);
 			return;

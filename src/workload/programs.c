@@ -28,6 +28,10 @@ const struct workload_flag common_flags[] = {
 	{ TENSOR_PARALLEL, QUANTITY_TENSOR_PARALLEL, SPELT_COUNT },
 	{ PIPELINE_PARALLEL, QUANTITY_PIPELINE_PARALLEL, SPELT_COUNT },
 	{ DATA_PARALLEL, QUANTITY_DATA_PARALLEL, SPELT_COUNT },
+	{ "prefill-context-parallel-size pcp", QUANTITY_CONTEXT_PARALLEL, SPELT_COUNT },
+	{ "data-parallel-size-local dpl", QUANTITY_LOCAL_ENGINES, SPELT_COUNT },
+	{ "data-parallel-rank dpn data-parallel-external-lb", QUANTITY_ENGINE_RANK, SPELT_SWITCH },
+	{ "nnodes n", QUANTITY_SERVER_MACHINES, SPELT_COUNT },
 	{ "enable-dp-attention", QUANTITY_DATA_WITHIN_TENSOR, SPELT_SWITCH },
 	{ 0 },
 };
@@ -78,8 +82,8 @@ static const struct workload_flag reinforcement_flags[] = {
 	{ 0 },
 };
 
-static const struct workload_flag server_flags[] = {
-	{ "nnodes", QUANTITY_MACHINES, SPELT_COUNT },
+static const struct workload_flag trtllm_flags[] = {
+	{ "context-parallel-size cp-size", QUANTITY_CONTEXT_PARALLEL, SPELT_COUNT },
 	{ 0 },
 };
 
@@ -108,7 +112,8 @@ static const struct program programs[] = {
 	  ROLE_OTHER, NULL, PROFILE_PYTORCH },
 	{ "env exec command nohup setsid time timeout nice ionice stdbuf taskset numactl sudo gosu "
 	  "su-exec tini* dumb-init catatonit *-init uv uvx poetry pixi pipenv conda mamba "
-	  "micromamba nsys xvfb-run busybox *entrypoint *entrypoint.sh then do else { !",
+	  "micromamba nsys xvfb-run busybox trtllm-llmapi-launch *entrypoint *entrypoint.sh "
+	  "then do else { !",
 	  ROLE_PREFIX, NULL, PROFILE_PYTORCH },
 
 	{ "torchrun torch.distributed.run torch.distributed.launch colossalai", ROLE_LAUNCHER,
@@ -124,8 +129,10 @@ static const struct program programs[] = {
 	{ "yolo ultralytics", ROLE_TRAINER, ultralytics_flags, PROFILE_ULTRALYTICS },
 	{ "pretrain_gpt* pretrain_bert* pretrain_t5* pretrain_mamba* pretrain_vlm* megatron.*",
 	  ROLE_TRAINER, NULL, PROFILE_MEGATRON },
-	{ "vllm vllm.* text-generation-launcher", ROLE_TRAINER, server_flags, PROFILE_VLLM },
-	{ "sglang sglang.*", ROLE_TRAINER, server_flags, PROFILE_SGLANG },
+	{ "vllm vllm.* text-generation-launcher", ROLE_TRAINER, NULL, PROFILE_VLLM },
+	{ "sglang sglang.*", ROLE_TRAINER, NULL, PROFILE_SGLANG },
+	{ "trtllm-serve trtllm-bench trtllm-eval tensorrt_llm.*", ROLE_TRAINER, trtllm_flags,
+	  PROFILE_TRTLLM },
 	{ "verl.* recipe.*.main_* main_ppo* main_dapo* openrlhf.*", ROLE_TRAINER,
 	  reinforcement_flags, PROFILE_PYTORCH },
 	{ "tritonserver", ROLE_TRAINER, NULL, PROFILE_TRITON },

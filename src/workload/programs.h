@@ -11,7 +11,11 @@ enum quantity {
 	QUANTITY_DEVICES,
 	QUANTITY_TENSOR_PARALLEL,
 	QUANTITY_PIPELINE_PARALLEL,
-	QUANTITY_DATA_PARALLEL,
+	QUANTITY_CONTEXT_PARALLEL,
+	QUANTITY_DATA_PARALLEL, /* a server's engines, over all machines */
+	QUANTITY_LOCAL_ENGINES,
+	QUANTITY_ENGINE_RANK,        /* this is one engine of several, behind a load balancer */
+	QUANTITY_SERVER_MACHINES,    /* -n or --nnodes, which count only for a model server */
 	QUANTITY_DATA_WITHIN_TENSOR, /* the data-parallel groups share the tensor-parallel ranks */
 	QUANTITY_WORKERS,
 	QUANTITY_SHORT_WORKERS, /* -j or --workers, which other kinds of program have too */

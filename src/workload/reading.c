@@ -64,7 +64,8 @@ static bool parse_value(enum spelling spelling, const char *text, uint64_t *valu
 void reading_set(struct reading *reading, enum quantity quantity, enum spelling spelling,
                  const char *value, const char *source)
 {
-	bool may_be_zero = quantity == QUANTITY_WORKERS || quantity == QUANTITY_SHORT_WORKERS;
+	bool may_be_zero = quantity == QUANTITY_WORKERS || quantity == QUANTITY_SHORT_WORKERS ||
+	                   quantity == QUANTITY_LOCAL_ENGINES;
 	uint64_t number;
 
 	if (strlen(value) > VALUE_LONGEST || !parse_value(spelling, value, &number) ||
@@ -165,22 +166,49 @@ static struct input divided(struct input input, uint64_t parts, const char *unit
 	return input;
 }
 
+static void multiply(struct input *product, const struct input *factor)
+{
+	if (factor->origin == ORIGIN_ASSUMED)
+		return;
+	product->value = MIN(product->value * factor->value, COUNT_MOST);
+	product->origin = ORIGIN_WORKLOAD;
+	TEXT_APPEND(product->source, "%s%s", *product->source ? " x " : "", factor->source);
+}
+
+static uint64_t machines_of(const struct reading *reading)
+{
+	bool is_server = !profiles[reading->profile].queues;
+
+	return MAX(reading->of[QUANTITY_MACHINES].value,
+	           is_server ? reading->of[QUANTITY_SERVER_MACHINES].value : 0);
+}
+
+/* A server's data-parallel engines on this machine. Each has ranks and caches of its own. */
+static struct input local_engines(const struct reading *reading)
+{
+	if (stated(reading, QUANTITY_LOCAL_ENGINES))
+		return reading->of[QUANTITY_LOCAL_ENGINES];
+	if (stated(reading, QUANTITY_ENGINE_RANK))
+		return reading->of[QUANTITY_ENGINE_RANK];
+	return divided(reading->of[QUANTITY_DATA_PARALLEL], machines_of(reading), "machines");
+}
+
 static struct input parallel_ranks(const struct reading *reading)
 {
 	struct input product = { .value = 1 };
-	enum quantity last = stated(reading, QUANTITY_DATA_WITHIN_TENSOR)
-	                             ? QUANTITY_PIPELINE_PARALLEL
-	                             : QUANTITY_DATA_PARALLEL;
+	uint64_t machines = machines_of(reading);
+	/* Several machines get equal parts of all the ranks, and one engine may span them. */
+	struct input engines =
+		machines > 1 ? reading->of[QUANTITY_DATA_PARALLEL] : local_engines(reading);
 
-	for (enum quantity factor = QUANTITY_TENSOR_PARALLEL; factor <= last; factor++) {
-		if (!stated(reading, factor))
-			continue;
-		product.value = MIN(product.value * reading->of[factor].value, COUNT_MOST);
-		product.origin = ORIGIN_WORKLOAD;
-		TEXT_APPEND(product.source, "%s%s", *product.source ? " x " : "",
-		            reading->of[factor].source);
-	}
-	return product;
+	for (enum quantity factor = QUANTITY_TENSOR_PARALLEL; factor <= QUANTITY_CONTEXT_PARALLEL;
+	     factor++)
+		multiply(&product, &reading->of[factor]);
+	if (!stated(reading, QUANTITY_DATA_WITHIN_TENSOR))
+		multiply(&product, &engines);
+	/* With no engine here, it only serves requests. */
+	product.value = MAX(product.value, 1);
+	return divided(product, machines, "machines");
 }
 
 static struct input local_ranks(const struct reading *reading)
@@ -193,7 +221,7 @@ static struct input local_ranks(const struct reading *reading)
 		return divided(reading->of[QUANTITY_TOTAL_RANKS], machines, "machines");
 	if (stated(reading, QUANTITY_DEVICES))
 		return reading->of[QUANTITY_DEVICES];
-	return divided(parallel_ranks(reading), machines, "machines");
+	return parallel_ranks(reading);
 }
 
 /* Of a script's several commands, the largest counts. */
@@ -218,13 +246,16 @@ static void raise_ranks(const struct reading *reading, struct hints *hints,
 		                        !stated(reading, QUANTITY_DEVICES);
 }
 
-/* Each of a server's data-parallel engines on this machine has caches of its own. */
-static uint64_t local_caches(const struct reading *reading)
+static void raise_caches(const struct reading *reading, struct hints *hints)
 {
-	struct input engines = divided(reading->of[QUANTITY_DATA_PARALLEL],
-	                               reading->of[QUANTITY_MACHINES].value, "machines");
+	uint64_t engines = MAX(local_engines(reading).value, 1);
 
-	return size_multiply(reading->caches, MAX(engines.value, 1));
+	if (size_multiply(reading->caches, engines) > hints->caches) {
+		hints->caches = size_multiply(reading->caches, engines);
+		hints->cache_engines = engines;
+	}
+	if (reading->unsized_flag)
+		hints->unsized_flag = reading->unsized_flag;
 }
 
 static void raise_shape(const struct reading *reading, struct hints *hints)
@@ -265,8 +296,6 @@ bool reading_finish(struct reading *reading, struct hints *hints)
 		first_stated(reading, QUANTITY_WORKERS, QUANTITY_SHORT_WORKERS);
 	const struct input *batch =
 		first_stated(reading, QUANTITY_MICRO_BATCH, QUANTITY_SHORT_BATCH);
-	struct input ranks = local_ranks(reading);
-	struct input share = divided(reading->of[QUANTITY_GLOBAL_BATCH], ranks.value, "ranks");
 
 	/* -j, -b and --workers need a known trainer, or Python and each other. */
 	if (!reading->known && !(reading->python && workers && batch)) {
@@ -275,16 +304,23 @@ bool reading_finish(struct reading *reading, struct hints *hints)
 	}
 
 	bool serves = !reading->known && !workers && !batch &&
-	              (stated(reading, QUANTITY_TENSOR_PARALLEL) || reading->caches);
+	              (stated(reading, QUANTITY_TENSOR_PARALLEL) ||
+	               stated(reading, QUANTITY_CONTEXT_PARALLEL) ||
+	               stated(reading, QUANTITY_LOCAL_ENGINES) || reading->caches ||
+	               reading->unsized_flag);
 	bool trainer = reading->known || serves || stated(reading, QUANTITY_MICRO_BATCH) ||
 	               (reading->python && (workers || batch || stated(reading, QUANTITY_DEVICES)));
 
 	if (serves)
-		reading->profile = PROFILE_VLLM;
+		reading->profile = reading->unsized_flag ? PROFILE_SGLANG : PROFILE_VLLM;
 	if (stated(reading, QUANTITY_SEQUENCE) && stated(reading, QUANTITY_MICRO_BATCH))
 		reading->profile = PROFILE_MEGATRON;
 	if (reading->profile != PROFILE_PYTORCH)
 		hints_set(hints, HINT_PROFILE, reading->profile, ORIGIN_WORKLOAD, "the command");
+
+	struct input ranks = local_ranks(reading);
+	struct input share = divided(reading->of[QUANTITY_GLOBAL_BATCH], ranks.value, "ranks");
+
 	if (trainer) {
 		raise_ranks(reading, hints, &ranks);
 		raise_shape(reading, hints);
@@ -293,6 +329,6 @@ bool reading_finish(struct reading *reading, struct hints *hints)
 	raise_hint(hints, HINT_PREFETCH, stated(reading, QUANTITY_PREFETCH));
 	raise_hint(hints, HINT_BATCH_SIZE, batch ? batch : &share);
 	hints->object_store = MAX(hints->object_store, reading->of[QUANTITY_OBJECT_STORE].value);
-	hints->caches = MAX(hints->caches, local_caches(reading));
+	raise_caches(reading, hints);
 	return trainer;
 }

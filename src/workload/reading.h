@@ -8,6 +8,7 @@ struct reading {
 	struct input of[QUANTITY_COUNT];     /* ORIGIN_WORKLOAD once stated */
 	bool for_validation[QUANTITY_COUNT]; /* stated only for a validation or test loader */
 	uint64_t caches;                     /* bytes, for each data-parallel engine */
+	const char *unsized_flag;            /* as in struct hints */
 	enum profile_id profile;
 	bool known;  /* names a launcher, a trainer or a model server */
 	bool python; /* runs a Python program */
@@ -26,5 +27,5 @@ void reading_set(struct reading *reading, enum quantity quantity, enum spelling 
 /* Raises hints to what the command states. Returns whether it is a trainer or a model server. */
 bool reading_finish(struct reading *reading, struct hints *hints);
 
-/* Returns their bytes, for each engine that the words from first up to end would start. */
-uint64_t caches_read(char *const *first, char *const *end);
+/* Reads what the words from first up to end tell a model server to keep in /dev/shm. */
+void caches_read(struct reading *reading, char *const *first, char *const *end);

@@ -169,7 +169,7 @@ static void read_flags(struct walk *walk, const struct program *program, struct 
 	for (; visit(walk, words); words++)
 		if (!program || !reading_take(reading, program->flags, words))
 			reading_take(reading, common_flags, words);
-	reading->caches = caches_read(first, words);
+	caches_read(reading, first, words);
 }
 
 /* An engine's command line omits the image's entry point, but -c implies a shell and -m Python. */

@@ -95,6 +95,54 @@ need() {
 	EOF
 }
 
+@test "only the engines on this machine count their caches" {
+	local words server=(image vllm serve m --kv-offloading-size 40)
+	for gpus in '--gpus 1' ''; do
+		# shellcheck disable=SC2016 # the container's shell would expand it
+		for words in '-dp 32 --data-parallel-rank 3' '-dp 32 -dpn $RANK' '-dp 8 -dpl 1' '-dp 4 -n 4' '-dp 2 --nnodes=2'; do
+			# shellcheck disable=SC2086 # several words
+			holds "$(plan docker run $gpus "${server[@]}" $words)" ".shm.need_bytes == 40 * $GIB + 400 * $MIB"
+		done
+	done
+	holds "$(plan docker run "${server[@]}" -dp 8 -dpl 2)" ".shm.need_bytes / $GIB | floor == 80"
+	holds "$(plan docker run --gpus 4 "${server[@]}" -tp 2 -dp 16 --data-parallel-backend ray)" ".shm.need_bytes / $GIB | floor == 82"
+}
+
+@test "SGLang's flags that fill /dev/shm get a warning, until a size is stated" {
+	local server=(docker run --gpus 1 image python -m sglang.launch_server)
+	holds "$(plan "${server[@]}" --offload-mode shm_cpu)" '.warnings[0] | test("--offload-mode shm_cpu .* --shm")'
+	holds "$(plan "${server[@]}" --enable-hi-engram local)" '.warnings[0] | test("--enable-hi-engram .* --shm")'
+	holds "$(plan --shm 200G "${server[@]}" --offload-mode=shm_cpu)" '.warnings == []'
+	holds "$(plan "${server[@]}" --offload-mode cpu)" '.warnings == []'
+	holds "$(plan "${server[@]}" --enable-hi-engram local --hi-engram-config '{"local_dir": "/data"}')" '.warnings == []'
+}
+
+@test "a MIG slice counts as its part of a GPU, however it is named" {
+	local slices=MIG-a,MIG-b,MIG-c,MIG-d,MIG-e,MIG-f,MIG-g nodes=--device=/dev/nvidia-caps/nvidia-cap
+	expect_shares <<-EOF
+		64|7/56 of the 512G allowed|--host-memory 1024G docker run --runtime nvidia -e NVIDIA_VISIBLE_DEVICES=$slices i
+		64|7/56|--host-memory 1024G docker run $(echo --device=nvidia.com/gpu=0:{0..6}) i
+		9.1|1/56|--host-memory 1024G docker run --gpus device=MIG-a i
+		18.3|2/56|--host-memory 1024G docker run --gpus '"device=0:0,0:1"' i
+		9.1|1/56|--host-memory 1024G docker run -v /dev/null:/var/run/nvidia-container-devices/MIG-a i
+		9.1|1/56|--host-memory 1024G docker run --device /dev/nvidia0 ${nodes}66 ${nodes}67 i
+		64|1 of the host's 8 GPUs|--host-memory 1024G docker run --device /dev/nvidia0 ${nodes}1 ${nodes}2 i
+		73.1|8/56|--host-memory 1024G docker run --gpus '"device=0:0,1"' i
+		36.6|1/7|--host-gpus 1 docker run --gpus device=MIG-a i
+		8|1 GPU x 8G|docker run --gpus device=MIG-a i
+	EOF
+}
+
+@test "the need and the caps are in the host's pages" {
+	local job=(--workers 16 --batch-bytes 4M --tensors-per-batch 1024)
+	holds "$(plan --host-page-size 4K "${job[@]}")" ".shm.need_bytes == 68 * 4 * $MIB + 148 * 4096"
+	holds "$(plan --host-page-size 64KiB "${job[@]}")" ".shm.need_bytes == 68 * 64 * $MIB + 148 * 65536"
+	equal "$(plan "${job[@]}")" "$(plan --host-page-size "$(getconf PAGESIZE)" "${job[@]}")"
+	holds "$(plan --host-page-size 64K docker run -m 1001m image)" ".shm.size_bytes == (1001 * $MIB * 0.9 / 65536 | floor) * 65536"
+	run -125 plan --host-page-size 5K
+	contains "$output" 'is not 4K'
+}
+
 @test "a stated need or size above the cap is warned of before the job starts" {
 	run -0 wrap docker run -m 8g image vllm serve m --kv-offloading-size 64
 	contains "$output" 'but the job needs about 64.4G'

@@ -53,6 +53,17 @@ STATED='[.inputs | .ranks, .workers, .batch_size | if .source == "assumed" then 
 		4 - - vllm | i --model m --tensor_parallel_size 4
 		8 - - sglang | i python3 -m sglang.launch_server --tp 16 --dp 16 --enable-dp-attention --nnodes 2
 		2 - - vllm | -e NUM_SHARD=2 i text-generation-launcher
+		8 - - vllm | i vllm serve m -tp 2 -pcp 4 -dcp 2
+		4 - - vllm | i org/model --prefill-context-parallel-size 4
+		4 - - vllm | i vllm serve m -tp 2 -dp 16 --data-parallel-size-local 2
+		2 - - vllm | i vllm serve m -tp 2 -dp 16 --data-parallel-rank 0
+		8 - - vllm | i vllm serve m -tp 16 -dp 2 -dpl 1 -n 4
+		1 - - vllm | i vllm serve m -tp 8 -dp 4 -dpl 0
+		4 - - pytorch | i python train.py --tp 4 -n 100
+		- - - trtllm | i trtllm-serve m
+		8 - - trtllm | i trtllm-serve serve m --tp_size 2 --pp_size 2 --cp_size 2 --ep_size 2
+		4 - - trtllm | i mpirun -n 4 trtllm-llmapi-launch trtllm-serve m --tp_size 4
+		- - - trtllm | nvcr.io/nvidia/tensorrt-llm/release:1.0 bash
 		- - - triton | i tritonserver --model-repository /m
 		- - - ray | i ray start --head
 	EOF
