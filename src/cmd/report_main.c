@@ -8,14 +8,14 @@
 #include "sys/output.h"
 #include "sys/service.h"
 
-#define DEFAULT_ADDRESS ":9747"
+#define DEFAULT_ADDRESS "127.0.0.1:9747"
 
 static const char usage[] =
 	"usage: shmrun-report [OPTION...]\n"
 	"Posts Events on this node's pods, and serves /metrics and /healthz. It runs in a pod,\n"
 	"with the node's name in NODE_NAME.\n"
 	"\n"
-	"  --listen [HOST]:PORT  where to serve (" DEFAULT_ADDRESS ")\n"
+	"  --listen [HOST]:PORT  where to serve (" DEFAULT_ADDRESS "); no HOST is every address\n"
 	"  --log FILE            the decision log (" LOG_DEFAULT_PATH "), or off\n"
 	"  --version             show the version\n"
 	"  --help                show this text\n"

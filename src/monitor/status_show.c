@@ -195,6 +195,7 @@ void status_print_sample(FILE *out, const char *metric, const struct container *
 	print_label(out, "{name", container->name);
 	print_label(out, ",id", container->id.text);
 	print_label(out, ",engine", container->engine);
+	print_label(out, ",container", *container->pod ? text_basename(container->name) : "");
 	print_label(out, ",namespace", container->namespace);
 	print_label(out, ",pod", container->pod);
 	fprintf(out, "} %s\n", count_show(value).text);

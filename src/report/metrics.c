@@ -1,6 +1,7 @@
 #include "report/node.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "monitor/status.h"
 #include "report/outbox.h"
@@ -10,6 +11,21 @@ static void print_header(FILE *out, const char *name, const char *help)
 {
 	fprintf(out, "# HELP shmrun_%s %s\n# TYPE shmrun_%s %s\n", name, help, name,
 	        text_ends_with(name, "_total") ? "counter" : "gauge");
+}
+
+static struct container labels_of(const struct watched_container *watched)
+{
+	const struct pod_ref *ref = &watched->ref;
+	struct container container = {
+		.id = watched->id,
+		.engine = strstr(watched->monitor.usage.cgroup.path, "/crio-") ? "cri-o"
+		                                                               : "containerd",
+	};
+
+	TEXT_SET(container.name, "%s/%s/%s", ref->namespace, ref->pod, ref->container);
+	TEXT_SET(container.namespace, "%s", ref->namespace);
+	TEXT_SET(container.pod, "%s", ref->pod);
+	return container;
 }
 
 static void print_gauges(FILE *out, const struct node *node)
@@ -26,24 +42,37 @@ static void print_gauges(FILE *out, const struct node *node)
 	             "Size that /dev/shm would have, but for the audit.");
 	for (size_t i = 0; i < node->count; i++) {
 		const struct watched_container *watched = node_container(node, i);
-		const struct pod_ref *ref = &watched->ref;
-		struct container *container = &containers[status.count];
 
 		if (!monitor_is_measuring(&watched->monitor))
 			continue;
-		container->id = watched->id;
-		container->engine = strstr(watched->monitor.usage.cgroup.path, "/crio-")
-		                            ? "cri-o"
-		                            : "containerd";
-		TEXT_SET(container->name, "%s/%s/%s", ref->namespace, ref->pod, ref->container);
-		TEXT_SET(container->namespace, "%s", ref->namespace);
-		TEXT_SET(container->pod, "%s", ref->pod);
+		containers[status.count] = labels_of(watched);
 		if (watched->monitor.facts.start.would_size)
-			status_print_sample(out, "shmrun_shm_would_size_bytes", container,
+			status_print_sample(out, "shmrun_shm_would_size_bytes",
+			                    &containers[status.count],
 			                    watched->monitor.facts.start.would_size);
 		status.usages[status.count++] = watched->monitor.usage;
 	}
 	status_print_metrics(out, &status);
+}
+
+/* These two outlast a container, as its log does, so that no short job falls between scrapes. */
+static void print_peaks_or_grants(FILE *out, const struct node *node, bool of_peaks)
+{
+	const char *metric = of_peaks ? "shmrun_shm_peak_bytes" : "shmrun_shm_granted_bytes";
+
+	print_header(
+		out, text_after(metric, "shmrun_"),
+		of_peaks ? "The most that was seen in use on /dev/shm."
+			 : "Last size of that /dev/shm, or the size that an audit would give it.");
+	for (size_t i = 0; i < node->count; i++) {
+		const struct watched_container *watched = node_container(node, i);
+		const struct container container = labels_of(watched);
+		uint64_t grant = MAX(watched->shm_size, watched->monitor.facts.start.would_size);
+
+		if (watched->shm_size)
+			status_print_sample(out, metric, &container,
+			                    of_peaks ? watched->shm_peak : grant);
+	}
 }
 
 static void print_plain(FILE *out, const char *name, const char *help, uint64_t value)
@@ -73,6 +102,8 @@ void metrics_print(FILE *out, const struct node *node)
 	struct queue_counts events = outbox_count();
 
 	print_gauges(out, node);
+	print_peaks_or_grants(out, node, true);
+	print_peaks_or_grants(out, node, false);
 	print_reach(out, node);
 	print_header(out, "decisions_total", "Entries of the decision log.");
 	fprintf(out, "shmrun_decisions_total{outcome=\"sized\"} %s\n",

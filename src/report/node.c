@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "monitor/container_facts.h"
@@ -222,6 +223,17 @@ void node_refresh(struct node *node)
 		container_scan(&(struct container_scan){ attach, node, is_sought });
 }
 
+static void note_shm(struct watched_container *container)
+{
+	const struct usage *usage = &container->monitor.usage;
+	const struct gauge *shm = &usage->of[METER_SHM];
+
+	if (!shm->known || usage->shm_is_hosts)
+		return;
+	container->shm_peak = MAX(container->shm_peak, shm->used);
+	container->shm_size = shm->limit;
+}
+
 void node_poll(struct node *node)
 {
 	for (size_t i = 0; i < node->count; i++) {
@@ -229,6 +241,7 @@ void node_poll(struct node *node)
 		bool was_running = monitor->facts.running;
 
 		monitor_poll(monitor);
+		note_shm(node_container(node, i));
 		/* The process that was found may be an exec's, so its end is not yet the
 		 * container's. */
 		node_container(node, i)->is_sought = was_running && !monitor->facts.running;

@@ -24,8 +24,9 @@ struct watched_container {
 	struct pod_ref ref;
 	char link[NAME_MAX + 1];
 	bool is_listed, is_sought;
-	bool is_hidden;      /* the reporter may not look into its processes */
-	double decision_due; /* when its entry should be in the log; 0 if none is awaited */
+	bool is_hidden;              /* the reporter may not look into its processes */
+	uint64_t shm_peak, shm_size; /* the most seen in use, and its last size; or 0 */
+	double decision_due;         /* when its entry should be in the log; 0 if none is awaited */
 };
 
 struct node {

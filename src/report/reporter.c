@@ -7,6 +7,7 @@
 #include "report/http.h"
 #include "report/node.h"
 #include "report/outbox.h"
+#include "sys/confine.h"
 #include "sys/process.h"
 #include "util/text.h"
 
@@ -38,6 +39,8 @@ int reporter_run(const struct reporter_settings *settings, struct error *err)
 	process_get_limit(0, RLIMIT_NOFILE, &nofile);
 	process_raise_limit(0, RLIMIT_NOFILE, (struct process_limit){ nofile.hard, nofile.hard },
 	                    DROP_ERROR);
+	if (confine(CONFINE_REPORTER, err) < 0)
+		return -1;
 	reporter.node = node_new(NODE_LOG_LINKS, outbox_add);
 	decisions_open(&reporter.decisions, settings->decision_log);
 	if (outbox_start(settings->node, err) < 0 ||

@@ -8,5 +8,5 @@ struct reporter_settings {
 	const char *decision_log, *node;
 };
 
-/* Returns only if it cannot start. */
+/* Confines the process first. Returns only if it cannot start. */
 int reporter_run(const struct reporter_settings *settings, struct error *err);

@@ -7,7 +7,9 @@
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/mount.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,31 +25,81 @@
  * gets ENOSYS, on which the C library falls back to its older one.
  */
 static const char allowed[] =
-	"openat open openat2 close read pread64 write writev lseek fcntl fcntl64 flock ftruncate "
-	"ftruncate64 getdents64 readlink readlinkat newfstatat fstatat64 statx stat lstat fstat statfs "
-	"statfs64 fstatfs fstatfs64 faccessat access mkdir mkdirat rename renameat renameat2 "
-	"unlinkat fgetxattr fsetxattr brk mmap mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo uname "
-	"clock_gettime nanosleep clock_nanosleep poll ppoll restart_syscall rt_sigprocmask rt_sigreturn "
-	"sigreturn sigaltstack exit_group _llseek send sendto socketpair clone wait4 fspick fsconfig prlimit64 capget";
+	"close read pread64 write writev lseek _llseek getdents64 readlink readlinkat newfstatat "
+	"fstatat64 statx stat lstat fstat statfs statfs64 fstatfs fstatfs64 faccessat access brk mmap "
+	"mmap2 mprotect mremap munmap futex getpid gettid geteuid sysinfo uname clock_gettime "
+	"nanosleep clock_nanosleep poll ppoll restart_syscall rt_sigprocmask rt_sigreturn sigreturn "
+	"sigaltstack exit_group send sendto capget";
+
+#define TO_SIZE                                                                                        \
+	"openat open openat2 fcntl fcntl64 flock ftruncate ftruncate64 mkdir mkdirat rename renameat " \
+	"renameat2 unlinkat fgetxattr fsetxattr socketpair clone wait4 fspick fsconfig prlimit64"
 
 static const char *const allowed_also[CONFINE_COUNT] = {
-	[CONFINE_HOOK] = "",
-	[CONFINE_ROOTLESS_HOOK] = "setns",
-	[CONFINE_PLUGIN] = "connect getsockopt getcwd time",
+	[CONFINE_HOOK] = TO_SIZE,
+	[CONFINE_ROOTLESS_HOOK] = TO_SIZE " setns",
+	[CONFINE_PLUGIN] = TO_SIZE " connect getsockopt getcwd time",
+	[CONFINE_REPORTER] =
+		"bind listen accept accept4 connect shutdown getsockopt setsockopt getsockname "
+		"getpeername recv recvfrom recvmsg sendmsg sendmmsg epoll_create1 epoll_ctl epoll_wait "
+		"epoll_pwait eventfd2 pipe2 pidfd_open getrandom getuid getgid getegid getcwd time "
+		"gettimeofday faccessat2 madvise rseq set_robust_list sched_getaffinity sched_yield "
+		"rt_sigaction exit",
 };
+
+enum {
+	REPORTER = 1 << CONFINE_REPORTER,
+	SIZERS = (1 << CONFINE_COUNT) - 1 - REPORTER
+};
+
+#define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
+
+/* On s390, clone has its flags second. */
+#ifdef __s390__
+#define CLONE_FLAGS_ARGUMENT 1
+#else
+#define CLONE_FLAGS_ARGUMENT 0
+#endif
 
 /* Each is allowed only with this value in the masked bits of one argument. */
 static const struct {
+	unsigned kinds;
 	int call;
 	unsigned argument;
 	scmp_datum_t mask, value;
 } allowed_with[] = {
-	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },
-	{ SCMP_SYS(mount), 3, MS_REMOUNT, MS_REMOUNT },
-	{ SCMP_SYS(prctl), 0, UINT32_MAX, PR_SET_PDEATHSIG },
-	{ SCMP_SYS(rt_sigaction), 0, UINT32_MAX, SIGCHLD },
-	{ SCMP_SYS(kill), 1, UINT32_MAX, SIGKILL },   /* a worker, at its deadline */
-	{ SCMP_SYS(tgkill), 2, UINT32_MAX, SIGABRT }, /* abort() */
+	{ SIZERS, SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },
+	{ SIZERS, SCMP_SYS(mount), 3, MS_REMOUNT, MS_REMOUNT },
+	{ SIZERS, SCMP_SYS(prctl), 0, UINT32_MAX, PR_SET_PDEATHSIG },
+	{ SIZERS, SCMP_SYS(rt_sigaction), 0, UINT32_MAX, SIGCHLD },
+	{ SIZERS, SCMP_SYS(kill), 1, UINT32_MAX, SIGKILL },   /* a worker, at its deadline */
+	{ SIZERS, SCMP_SYS(tgkill), 2, UINT32_MAX, SIGABRT }, /* abort() */
+
+	/*
+	 * The reporter is root, and /proc/PID/root leads it past its read-only mounts to every file
+	 * of the node. Landlock cannot fence that in, since it would also close /proc/PID to it.
+	 * So it opens files only to read them, and not by openat2, whose flags a filter cannot see.
+	 */
+	{ REPORTER, SCMP_SYS(open), 1, WRITING_FLAGS, O_RDONLY },
+	{ REPORTER, SCMP_SYS(openat), 2, WRITING_FLAGS, O_RDONLY },
+
+	/* A Unix socket could reach the engine's. A pair of streams cannot be connected anew. */
+	{ REPORTER, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
+	{ REPORTER, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
+	{ REPORTER, SCMP_SYS(socketpair), 1, UINT32_MAX & ~(unsigned)(SOCK_CLOEXEC | SOCK_NONBLOCK),
+	  SOCK_STREAM },
+
+	/* The commands below 4, and F_SETFL. Others take locks and leases, or send signals. */
+	{ REPORTER, SCMP_SYS(fcntl), 1, UINT32_MAX & ~3U, 0 },
+	{ REPORTER, SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFL },
+	{ REPORTER, SCMP_SYS(fcntl64), 1, UINT32_MAX & ~3U, 0 },
+	{ REPORTER, SCMP_SYS(fcntl64), 1, UINT32_MAX, F_SETFL },
+
+	{ REPORTER, SCMP_SYS(clone), CLONE_FLAGS_ARGUMENT, CLONE_THREAD, CLONE_THREAD },
+	{ REPORTER, SCMP_SYS(kill), 1, UINT32_MAX, 0 },      /* whether a process is there */
+	{ REPORTER, SCMP_SYS(prlimit64), 2, UINT64_MAX, 0 }, /* with no new limit */
+	{ REPORTER, SCMP_SYS(syslog), 0, UINT32_MAX, 3 },    /* to read the kernel's log */
+	{ REPORTER, SCMP_SYS(syslog), 0, UINT32_MAX, 10 },   /* and its size */
 };
 
 /* These return 0 or a negative errno value, as libseccomp does. */
@@ -76,9 +128,11 @@ static int add_rules(scmp_filter_ctx filter, enum confinement kind)
 	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < ARRAY_SIZE(allowed_with); i++)
-		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed_with[i].call, 1,
-		                          SCMP_CMP(allowed_with[i].argument, SCMP_CMP_MASKED_EQ,
-		                                   allowed_with[i].mask, allowed_with[i].value));
+		if (allowed_with[i].kinds & 1U << kind)
+			result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed_with[i].call, 1,
+			                          SCMP_CMP(allowed_with[i].argument,
+			                                   SCMP_CMP_MASKED_EQ, allowed_with[i].mask,
+			                                   allowed_with[i].value));
 	if (result == 0)
 		result = allow(filter, allowed_also[kind]);
 	return result ? result : allow(filter, allowed);

@@ -18,9 +18,9 @@ teardown() {
 	wait_for 20 test ! -e "/proc/$API_PID/exe" -a ! -e "/proc/${REPORTER:-0}/exe"
 }
 
-# reporter [LAUNCHER...]
+# reporter [LAUNCHER...]: LISTEN may hold its address.
 reporter() {
-	"$@" shmrun-report 2>"$API/said" 3>&- 4>&- &
+	"$@" shmrun-report ${LISTEN:+--listen "$LISTEN"} 2>"$API/said" 3>&- 4>&- &
 	REPORTER=$!
 	disown
 	wait_for 20 curl -sf 127.0.0.1:9747/healthz
@@ -154,7 +154,7 @@ decide() {
 }
 
 @test "it answers over IPv4 and IPv6, behind any number of slow clients" {
-	reporter
+	LISTEN=:9747 reporter
 	for _ in {1..300}; do
 		exec {slow}<>/dev/tcp/127.0.0.1/9747
 		printf 'GET /metr' >&"$slow"
@@ -166,9 +166,15 @@ decide() {
 
 @test "on a kernel without IPv6 it serves IPv4" {
 	require strace
-	reporter strace -DD -o "$API/traced" -e trace=socket -e inject=socket:error=EAFNOSUPPORT:when=1
+	LISTEN=:9747 reporter strace -DD -o "$API/traced" -e trace=socket -e inject=socket:error=EAFNOSUPPORT:when=1
 	grep 'AF_INET6.*INJECTED' "$API/traced"
 	run ! curl -sf '[::1]:9747/healthz'
+}
+
+@test "it does not start unconfined" {
+	require strace
+	run -125 strace -o /dev/null -e trace=prctl -e inject=prctl:error=EINVAL shmrun-report
+	contains "$output" 'cannot set no_new_privs'
 }
 
 @test "it goes on when nothing reads what it says" {
@@ -269,7 +275,7 @@ start_container() {
 	contains "$output" '"9747" is not an address'
 	reporter
 	run -125 shmrun-report
-	contains "$output" 'cannot listen on :9747: Address already in use'
+	contains "$output" 'cannot listen on 127.0.0.1:9747: Address already in use'
 	equal "$(curl -so /dev/null -w '%{http_code}' 127.0.0.1:9747/other)" 404
 	lacks "$(ldd "$BUILD"/shmrun{,-runtime,-nri})" libcurl
 }

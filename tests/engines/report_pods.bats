@@ -63,6 +63,34 @@ release() {
 	[[ ! -e /proc/$(pid_of plugin nri)/root/var/run/secrets ]]
 }
 
+@test "the reporter listens on loopback only, and each of its threads is confined" {
+	local reporter
+	reporter=$(pid_of plugin report)
+	equal "$(metrics_addresses)" 127.0.0.1:9747
+	# The engine's default filter, and its own.
+	equal "$(grep -h Seccomp_filters /proc/"$reporter"/task/*/status | sort -u | cut -f2)" \
+		$(($(grep Seccomp_filters /proc/self/status | cut -f2) + 2))
+}
+
+@test "with the reporter's container and filter, a program cannot write the node's files or trace its processes" {
+	local image=$CLUSTER/prober canary=$CLUSTER/canary sleeper
+	[[ -x $BUILD/tests/unit/test_confine ]] || missing test_confine
+	make_rootfs "$image"
+	"$TESTS/../contrib/kubernetes/bundle.sh" "$BUILD/tests/unit/test_confine" "$image"
+	import_image localhost/prober "$image"
+	echo intact >"$canary"
+	sleep 999 3>&- 4>&- &
+	sleeper=$!
+	kubectl -n shmrun get pod plugin -o json | jq --arg canary "/proc/1/root$canary" --arg pid $sleeper '{apiVersion, kind,
+		metadata: {name: "prober"}, spec: (.spec | {nodeName, hostPID, hostNetwork, restartPolicy: "Never", containers: [.containers[1] |
+		{name, securityContext, image: "localhost/prober", imagePullPolicy: "Never",
+			command: ["sh", "-c", "/opt/shmrun/bin/shmrun \($canary) \($pid); echo status $?"]}]})}' | kubectl create -f -
+	await kubelet pod_says default prober report status
+	kill $sleeper
+	equal "$(pod_log default prober report)" 'status 0'
+	equal "$(<"$canary")" intact
+}
+
 @test "in a pod, --ready answers only for that pod's plugin" {
 	KUBERNETES_SERVICE_HOST=192.0.2.1 nsenter --mount --target "$(pid_of plugin nri)" /opt/shmrun/bin/shmrun-nri --socket /nri/nri.sock --ready
 	run -1 env KUBERNETES_SERVICE_HOST=192.0.2.1 shmrun-nri --ready
@@ -88,6 +116,16 @@ release() {
 	pod silent "$HELD; cat /dev/zero >/dev/shm/fill 2>/dev/null; exit 135"
 	release silent
 	gets_event silent '^Warning LimitReached shm \(medium confidence\).*64M was seen in use'
+}
+
+@test "a job's peak stands beside its grant, and outlasts it" {
+	local labels='\{.*container="main",namespace="default",pod="peaked"\}'
+	pod peaked "head -c $((50 * MIB)) /dev/zero >/dev/shm/fill; $HELD; rm /dev/shm/fill" '.metadata.annotations = {"shmrun/shm": "128M"}'
+	wait_for 60 has_metric "shmrun_shm_used_bytes$labels $((50 * MIB))"
+	release peaked
+	wait_for 60 eval "! has_metric 'shmrun_shm_used_bytes$labels .*'"
+	has_metric "shmrun_shm_peak_bytes$labels $((50 * MIB))"
+	has_metric "shmrun_shm_granted_bytes$labels $((128 * MIB))"
 }
 
 @test "a pod that has opted out, or has a volume of its own, is not advised a hint" {

@@ -42,6 +42,11 @@ start_reporting_cluster() {
 	start_plugin plugin
 }
 
+# Prints the addresses on which the metrics' port listens.
+metrics_addresses() {
+	ss -Hltn 'sport = 9747' | awk '{ print $4 }' | xargs
+}
+
 # pid_of POD CONTAINER
 pid_of() {
 	local id
