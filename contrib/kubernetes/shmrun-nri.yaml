@@ -117,14 +117,6 @@ spec:
                 fail "this node keeps its pods' shm where the plugin cannot see it: set the chart's distribution," \
                   "or stateDir=${right:-DIRECTORY}"
               fi
-              # The engine's config names other files by their paths on the node.
-              for directory in /host/etc/containerd /host/etc/crio; do
-                if [ -d $directory ]; then
-                  ln -sf $directory /etc/
-                elif [ -L $directory ]; then
-                  fail "${directory#/host} is a link that leads out of /etc: set the chart's distribution or engineConfigDir"
-                fi
-              done
             - check.sh
             - "/var/run/nri/nri.sock"
           terminationMessagePolicy: FallbackToLogsOnError
@@ -143,14 +135,13 @@ spec:
             - {name: nri, mountPath: /nri, readOnly: true}
             - {name: state-0, mountPath: "/run/containerd/io.containerd.grpc.v1.cri/sandboxes", mountPropagation: HostToContainer}
             - {name: state-1, mountPath: "/run/containers/storage", mountPropagation: HostToContainer}
-            - {name: engine-config, mountPath: /host/etc, readOnly: true}
-            - {name: config-links, mountPath: /etc}
           resources:
             limits:
+              cpu: 250m
               memory: 256Mi
             requests:
-              cpu: 50m
-              memory: 16Mi
+              cpu: 250m
+              memory: 256Mi
           # The reporter's. Prometheus finds it here too, and here it does not keep the next pod off the node.
           ports:
             - {name: metrics, containerPort: 9747}
@@ -188,17 +179,16 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
+              cpu: 250m
               memory: 256Mi
             requests:
-              cpu: 50m
-              memory: 16Mi
+              cpu: 250m
+              memory: 256Mi
           volumeMounts:
             - {name: policy, mountPath: /policy, readOnly: true}
             - {name: nri, mountPath: /nri, readOnly: true}
             - {name: state-0, mountPath: "/run/containerd/io.containerd.grpc.v1.cri/sandboxes", mountPropagation: HostToContainer}
             - {name: state-1, mountPath: "/run/containers/storage", mountPropagation: HostToContainer}
-            - {name: engine-config, mountPath: /host/etc, readOnly: true}
-            - {name: config-links, mountPath: /etc}
             - {name: log, mountPath: /var/log/shmrun}
             - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
             - {name: map-count, mountPath: /node/max_map_count}
@@ -216,7 +206,7 @@ spec:
               exec "$0" "$@"
             - /opt/shmrun/bin/shmrun-report
           args:
-            - "--listen=:9747"
+            - "--listen=127.0.0.1:9747"
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: NODE_NAME
@@ -225,7 +215,8 @@ spec:
             runAsUser: 0
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
-            # To look into other containers' entries in /proc.
+            # To look into other containers' entries in /proc. The program loads a seccomp filter
+            # of its own, under which it can write no file.
             capabilities:
               drop: [ALL]
               add: [SYS_PTRACE, DAC_READ_SEARCH]
@@ -236,15 +227,16 @@ spec:
             seccompProfile:
               type: RuntimeDefault
           livenessProbe:
-            httpGet: {path: /healthz, port: 9747}
+            httpGet: {path: /healthz, port: 9747, host: "127.0.0.1"}
             periodSeconds: 30
             timeoutSeconds: 10
           resources:
             limits:
+              cpu: 100m
               memory: 128Mi
             requests:
-              cpu: 10m
-              memory: 24Mi
+              cpu: 100m
+              memory: 128Mi
           volumeMounts:
             - {name: log, mountPath: /var/log/shmrun, readOnly: true}
             - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
@@ -280,10 +272,5 @@ spec:
           hostPath: {path: "/run/containerd/io.containerd.grpc.v1.cri/sandboxes", type: DirectoryOrCreate}
         - name: state-1
           hostPath: {path: "/run/containers/storage", type: DirectoryOrCreate}
-        # A node has /etc/containerd or /etc/crio, and a volume for the missing one would fail or create it.
-        - name: engine-config
-          hostPath: {path: /etc, type: Directory}
-        - name: config-links
-          emptyDir: {}
         - name: map-count
           hostPath: {path: /proc/sys/vm/max_map_count}

@@ -94,6 +94,7 @@ agrees() {
 	equal "$(helm get manifest shmrun -n shmrun | grep ^kind: | xargs)" 'kind: MutatingAdmissionPolicy kind: MutatingAdmissionPolicyBinding'
 	wait_for 60 gives 'gpus(1)' given 8192
 	contains "$(eval "$(grep -A 1 'kubectl run' <<<"$output")")" '"sizeLimit":"1Gi"'
+	contains "$output" 'MPS can also use the plain name nvidia.com/gpu'
 }
 
 @test "its sizes are those of shmrun plan" {
@@ -122,6 +123,28 @@ agrees() {
 	gives 'main |= limit("amd.com/gpu", "nvidia.com/mig-1g.10gb", "aws.amazon.com/neuroncore", "google.com/tpu"; 2)' given 16384
 	gives 'main |= limit("nvidia.com/gpumem", "nvidiaxcom/gpu", "example.com/dongle"; 2)' given 64
 	gives 'gpus(0)' given 64
+}
+
+@test "it knows device classes and partitions, and an amount of memory or cores is no count" {
+	local class=deviceclass.resource.kubernetes.io
+	gives "main |= limit(\"$class/gpu.nvidia.com\", \"$class/gpu.amd.com\", \"$class/mig.nvidia.com\", \"amd.com/cpx_nps4\", \"amd.com/spx_nps1\"; 1),
+		main.resources.requests[\"$class/gpu.nvidia.com\"] = 1" given 8192
+	gives "main |= limit(\"$class/dra.cpu\"; 1)" given 64
+	gives 'main |= limit("huawei.com/Ascend910B-memory", "huawei.com/Ascend310P-core"; 32768) | ., (main |= limit("huawei.com/Ascend910B"; 1))' given 8192
+	gives 'main |= (limit("huawei.com/Ascend910B-memory"; 32768) | limit("huawei.com/Ascend910B"; 2))' given 16384
+}
+
+@test "it leaves alone a pod that shows a sign of MPS" {
+	local affinity='def needs($key; $operator; $values): .spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution
+		.nodeSelectorTerms = [{matchExpressions: [{$key, $operator, $values}]}];'
+	gives '(., hint("shm"; "2G")) | (main |= limit("nvidia.com/gpu.shared"; 1)), init(limit("nvidia.com/gpu.shared"; 1))' given 64
+	gives "$affinity"' gpus(1) | (main |= variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"; "50")),
+		.spec.nodeSelector["nvidia.com/gpu.sharing-strategy", "cloud.google.com/gke-gpu-sharing-strategy"] = "mps",
+		.spec.nodeSelector["nvidia.com/mps.capable"] = "true", .spec.nodeSelector["nvidia.com/gpu.product"] = "Tesla-T4-SHARED",
+		needs("nvidia.com/gpu.sharing-strategy"; "In"; ["mps", "none"])' given 64
+	gives "$affinity"' gpus(1) | .spec.nodeSelector["nvidia.com/mps.capable"] = "false",
+		.spec.nodeSelector["nvidia.com/gpu.sharing-strategy"] = "time-slicing",
+		needs("nvidia.com/gpu.sharing-strategy"; "NotIn"; ["mps"]), needs("nvidia.com/gpu.product"; "Exists"; null)' given 8192
 }
 
 @test "it leaves alone host IPC, mirror pods, Windows and a pod's own /dev/shm" {

@@ -37,7 +37,7 @@ refuses() {
 
 @test "by default it suits containerd and CRI-O, and a distribution or a path narrows that" {
 	local sandboxes=containerd/io.containerd.grpc.v1.cri/sandboxes always='/sys/fs/cgroup /var/run/nri'
-	equal "$(host_paths)" "$always /run/$sandboxes /run/containers/storage /etc"
+	equal "$(host_paths)" "$always /run/$sandboxes /run/containers/storage"
 	equal "$(host_paths --set distribution=containerd)" "$always /run/$sandboxes /etc/containerd"
 	equal "$(host_paths --set distribution=CRI-O)" "$always /run/containers/storage /etc/crio"
 	equal "$(host_paths --set distribution=k3s)" "$always /run/k3s/$sandboxes /var/lib/rancher/k3s/agent/etc/containerd"
@@ -96,14 +96,27 @@ refuses() {
 	CHART=$BATS_TEST_TMPDIR/chart refuses updateStrategy
 }
 
-@test "the metrics port is declared once, and nothing names an IPv4 address" {
-	local values
-	for values in plugin=true plugin=false hostNetwork=false 'report.host=[::]'; do
-		run -0 rendered DaemonSet --set "$values"
-		holds "$output" '.spec.template.spec | [.containers[], .initContainers[]? | .ports[]?] == [{name: "metrics", containerPort: 9747}]
-			and .containers[-1].livenessProbe.httpGet == {path: "/healthz", port: 9747}'
-		run ! grep -E '([0-9]+\.){3}[0-9]' <<<"$output"
-	done
+# listens VALUES ADDRESS PROBE
+listens() {
+	run -0 rendered DaemonSet --set "$1"
+	holds "$output" '.spec.template.spec | [.containers[], .initContainers[]? | .ports[]?] == [{name: "metrics", containerPort: 9747}]'
+	equal "$(jq -r '.spec.template.spec.containers[-1] | .args[0], (.livenessProbe | .exec.command[-1] // .httpGet.host // "pod")' <<<"$output" |
+		xargs)" "--listen=$2:9747 $3"
+}
+
+@test "metrics are on loopback unless the admin asks, the probe follows them, and their port is declared once" {
+	listens plugin=true 127.0.0.1 127.0.0.1
+	listens plugin=false 127.0.0.1 127.0.0.1
+	listens hostNetwork=false 127.0.0.1 http://127.0.0.1:9747/healthz
+	listens podMonitor.enabled=true '' pod
+	listens 'report.host=[::]' '[::]' pod
+	listens 'report.host=[::1],podMonitor.enabled=true' '[::1]' ::1
+}
+
+@test "requests equal limits, and stated resources are not mixed with those" {
+	holds "$(rendered DaemonSet)" '.spec.template.spec | all(.containers[], .initContainers[]; .resources |
+		.requests == .limits and .limits.cpu and .limits.memory)'
+	holds "$(rendered DaemonSet --set resources.requests.cpu=1)" '.spec.template.spec.containers[0].resources == {requests: {cpu: 1}}'
 }
 
 @test "GKE and OpenShift are recognised, and get what they need" {

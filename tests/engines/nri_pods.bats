@@ -15,19 +15,23 @@ setup_file() {
 	ulimit -Sn 1024
 	mkdir -p /etc/containerd
 	ctr oci spec 2>/dev/null | jq 'del(.linux.cgroupsPath) | .process.rlimits[0].hard = 4096' >/etc/containerd/low.json
+	jq '.process.rlimits[0].soft = 2000' /etc/containerd/low.json >/etc/chosen.json
 	local runtimes='plugins."io.containerd.grpc.v1.cri".containerd.runtimes'
 	CONTAINERD_SETTINGS="[$runtimes.runc]
 		runtime_type = 'io.containerd.runc.v2'
 		[$runtimes.other]
 		runtime_type = 'io.containerd.runc.v2'
 		options = {BinaryName = '$(command -v crun)'}
+		[$runtimes.chosen]
+		runtime_type = 'io.containerd.runc.v2'
+		base_runtime_spec = '/etc/chosen.json'
 		[$runtimes.low]
 		runtime_type = 'io.containerd.runc.v2'
 		base_runtime_spec = '/etc/containerd/low.json'" start_cluster
 	# A plain file stands in, so that the machine's own value stays.
 	echo 65530 >"$CLUSTER/max_map_count"
 	mount --bind "$CLUSTER/max_map_count" $MAP_COUNT
-	for name in other low; do
+	for name in other low chosen; do
 		jq -n --arg name $name '{apiVersion: "node.k8s.io/v1", kind: "RuntimeClass", metadata: {$name}, handler: $name}'
 	done | kubectl create -f -
 	kubectl create namespace students
@@ -82,11 +86,21 @@ is_ready() {
 	[[ ! -e /var/log/shmrun && ! -e /etc/shmrun ]]
 }
 
-@test "the plugin sees the engine's config, and the node's devices in /sys, but not the node's /dev/shm" {
+@test "the plugin's container has the node's devices in /sys, but nothing of its /etc or its /dev/shm" {
 	root=/proc/$(pid_of plugin nri)/root
-	chroot "$root" /bin/cat /etc/containerd/low.json | cmp - /etc/containerd/low.json
+	touch /etc/shmrun-canary
+	equal "$(find "$root/" -path "$root/proc" -prune -o -path "$root/sys" -prune -o -path "$root/run" -prune -o -name shmrun-canary -print)" ''
+	lacks "$(findmnt --task "$(pid_of plugin nri)" -rno MAJ:MIN | sed 's/.*/<&>/')" "<$(mountpoint -d /etc)>"
 	equal "$(ls "$root/sys/devices/virtual")" "$(ls /sys/devices/virtual)"
 	lacks "$(findmnt --task "$(pid_of plugin nri)" -rno MAJ:MIN | sed 's/.*/<&>/')" "<$(mountpoint -d /dev/shm)>"
+}
+
+@test "the chart's pod is among the last to be killed, and preempts nobody" {
+	holds "$(kubectl -n shmrun get pod plugin -o json)" '.status.qosClass == "Guaranteed" and .spec.preemptionPolicy == "Never"'
+	# The kubelet asks for -997, but this engine gives no less than its own.
+	for container in nri report; do
+		(($(<"/proc/$(pid_of plugin $container)/oom_score_adj") <= $(</proc/self/oom_score_adj)))
+	done
 }
 
 @test "nofile holds in the first process and in exec, under each handler" {
@@ -97,8 +111,11 @@ is_ready() {
 	got default other "$GIB" "$HARD_NOFILE"
 	pod default low '.spec.runtimeClassName = "low"'
 	contains "$(pod_log default low main | grep -E "^got $GIB (4096|[0-9]{5,}) ")" got
+	# Only the base spec, in a directory that the pod does not mount, has that value.
+	pod default chosen '.spec.runtimeClassName = "chosen"'
+	got default chosen "$GIB" 2000
 	contains "$(pod_log shmrun plugin nri)" 'default/job/main: /dev/shm 1G'
-	holds "$(tail -n 1 "/proc/$(pid_of plugin nri)/root/var/log/shmrun/decisions.jsonl")" '.door == "nri" and .pod == "low"'
+	holds "$(tail -n 1 "/proc/$(pid_of plugin nri)/root/var/log/shmrun/decisions.jsonl")" '.door == "nri" and .pod == "chosen"'
 }
 
 @test "the cap is the job's memory limit, not the plugin's or a sidecar's" {

@@ -93,7 +93,7 @@ status_says() {
 }
 
 @test "an upgrade pushes no job off a full node" {
-	free=$(kubectl get node node -o json | jq -r '.status.allocatable.cpu | tonumber * 1000 - 60')
+	free=$(kubectl get node node -o json | jq -r '.status.allocatable.cpu | tonumber * 1000 - 350')
 	cap 300M "${WAIT[@]}"
 	await kubelet is_ready
 	create_pod default full 'echo started; sleep 999' \
@@ -112,6 +112,14 @@ status_says() {
 	cap 500M "${WAIT[@]}" -f "$DATA/released/values.yaml" --set platform=gke
 	equal "$(chart_pods .spec.priorityClassName)" system-node-critical
 	job_gets critical 500
+}
+
+@test "off the node's network, the reporter's probe reaches its loopback" {
+	local probe
+	mapfile -t probe < <(helm template "$CHART" --set hostNetwork=false | kubectl label --local -f - -o json unused- |
+		jq -r 'select(.kind == "DaemonSet").spec.template.spec.containers[1].livenessProbe.exec.command[]')
+	await kubelet has_metric 'shmrun_containers_hidden 0'
+	equal "$(nsenter --mount --target "$(pid_of "$(chart_pods .metadata.name)" report)" "${probe[@]}")" ok
 }
 
 @test "for OpenShift, the pod's account may use the privileged SCC" {

@@ -23,6 +23,10 @@ teardown_file() {
 	stop_cluster
 }
 
+listens_on() {
+	[[ $(metrics_addresses) == "$1" ]]
+}
+
 # states POD...: the process, the size and the content of each.
 states() {
 	local name
@@ -44,6 +48,7 @@ states() {
 	has_size plain $((128 * MIB))
 	await kubelet has_restarted wedged 1
 	before=$(states early plain job)
+	wait_for 60 listens_on 0.0.0.0:9747
 
 	deploy "$POLICY" "${ADDRESS[@]}" --set minReadySeconds=1 --wait
 	for name in plain job; do
@@ -59,4 +64,11 @@ states() {
 	pod later "$IDLE" 'main(memory("512Mi"))'
 	started later
 	has_size later $((64 * MIB))
+}
+
+@test "the upgrade closes the node's port, and report.host opens it again" {
+	wait_for 60 listens_on 127.0.0.1:9747
+	deploy "$POLICY" "${ADDRESS[@]}" --set minReadySeconds=1,report.host=0.0.0.0 --wait
+	wait_for 60 listens_on 0.0.0.0:9747
+	wait_for 60 has_metric 'shmrun_shm_peak_bytes.*pod="job".* [1-9].*'
 }

@@ -23,12 +23,3 @@ if [ -z "$(mounts_of_shm self)" ]; then
 	fail "this node keeps its pods' shm where the plugin cannot see it: set the chart's distribution," \
 		"or stateDir=${right:-DIRECTORY}"
 fi
-
-# The engine's config names other files by their paths on the node.
-for directory in /host/etc/containerd /host/etc/crio; do
-	if [ -d $directory ]; then
-		ln -sf $directory /etc/
-	elif [ -L $directory ]; then
-		fail "${directory#/host} is a link that leads out of /etc: set the chart's distribution or engineConfigDir"
-	fi
-done

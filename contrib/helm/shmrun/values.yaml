@@ -22,7 +22,7 @@ platform: auto
 # Paths on the node, where they differ from the distribution's.
 socket: /var/run/nri/nri.sock
 stateDir: "" # holds the pods' shm mounts
-engineConfigDir: "" # read for the engine's default rlimits; "none" if there is no such directory
+engineConfigDir: "" # mounted, for the engine's default rlimits; "none" to mount nothing
 
 # With false, the pod cannot write vm.max_map_count; put max_map_count = off in the policy too.
 raiseMapCount: true
@@ -37,12 +37,9 @@ nodeSelector:
 # GPU nodes are often tainted.
 tolerations:
   - operator: Exists
-resources:
-  requests:
-    cpu: 50m
-    memory: 16Mi
-  limits:
-    memory: 256Mi
+# If empty, 250m of CPU and 256Mi, as both requests and limits. Keep those equal, here and for the
+# reporter: only then is the pod among the last to be killed on a node that runs out of memory.
+resources: {}
 affinity: {}
 env: []
 labels: {}
@@ -62,18 +59,15 @@ plugin: true
 # Posts Events on pods, and serves metrics.
 report:
   enabled: true
-  host: "" # every address
+  # The metrics name every pod on the node, and need no password. If this is empty they are served on
+  # 127.0.0.1, or with the PodMonitor on every address. "[::]" is every address too.
+  host: ""
   port: 9747
   env: []
   # Under RuntimeDefault, it cannot measure a privileged pod.
   appArmorProfile:
     type: Unconfined
-  resources:
-    requests:
-      cpu: 10m
-      memory: 24Mi
-    limits:
-      memory: 128Mi
+  resources: {} # if empty, 100m of CPU and 128Mi
 
 # Gives pods an emptyDir on /dev/shm, with nothing on the nodes. It does not read the policy above.
 # Names of resources and namespaces may hold a *.
@@ -81,15 +75,20 @@ admission:
   enabled: false
   accelerators:
     - nvidia.com/gpu
-    - nvidia.com/gpu.shared
     - nvidia.com/mig-*
     - amd.com/gpu
+    - amd.com/*px_nps*
     - aws.amazon.com/neuron*
     - google.com/tpu
     - gpu.intel.com/i915
     - gpu.intel.com/xe
     - habana.ai/gaudi
     - huawei.com/Ascend*
+    - deviceclass.resource.kubernetes.io/gpu.*
+    - deviceclass.resource.kubernetes.io/mig.nvidia.com
+    - deviceclass.resource.kubernetes.io/gaudi.intel.com
+    - deviceclass.resource.kubernetes.io/neuron.aws.com
+    - deviceclass.resource.kubernetes.io/tpu.google.com
   shmMax: none # or a size, such as 64G
   shmMaxByNamespace: {} # as in "research-*": 128G; the longest name that matches wins
   excludeNamespaces: [kube-system]

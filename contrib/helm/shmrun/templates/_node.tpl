@@ -1,12 +1,16 @@
 {{/* What the DaemonSet's pod shares with the one that checks an upgrade. */}}
 
-{{/* The node's directories, as YAML. state is a list. config is a path, "none" or "auto". */}}
+{{/* The node's directories, as YAML. state is a list. config is a path, or "none" to mount nothing. */}}
 {{- define "shmrun.paths" -}}
 {{- $sandboxes := "io.containerd.grpc.v1.cri/sandboxes" -}}
 {{- $containerd := print "/run/containerd/" $sandboxes -}}
 {{- $crio := "/run/containers/storage" -}}
+{{- /*
+A node has /etc/containerd or /etc/crio, and a volume for the missing one would fail or create it.
+So under auto there is none, and the plugin reads the config through the engine's /proc/PID/root.
+*/ -}}
 {{- $known := dict
-  "auto" (list $containerd $crio "auto")
+  "auto" (list $containerd $crio "none")
   "containerd" (list $containerd "/etc/containerd")
   "cri-o" (list $crio "/etc/crio")
   "k3s" (list (print "/run/k3s/containerd/" $sandboxes) "/var/lib/rancher/k3s/agent/etc/containerd")
@@ -19,6 +23,20 @@
 {{- end -}}
 state: {{ list .Values.stateDir | compact | default (initial $paths) | toJson }}
 config: {{ .Values.engineConfigDir | default (last $paths) | quote }}
+{{- end -}}
+
+{{/*
+A container's resources, from a list of those that were stated, its default CPU and its default memory.
+With requests that equal its limits the pod is Guaranteed, and the kernel kills it among the last.
+They are not in values.yaml, where Helm would merge them with stated ones that contradict them.
+*/}}
+{{- define "shmrun.resources" -}}
+{{- $amounts := dict "cpu" (index . 1) "memory" (index . 2) -}}
+{{- first . | default (dict "requests" $amounts "limits" $amounts) | toYaml -}}
+{{- end -}}
+
+{{- define "shmrun.pluginResources" -}}
+{{- include "shmrun.resources" (list .Values.resources "250m" "256Mi") -}}
 {{- end -}}
 
 {{- define "shmrun.image" -}}
@@ -79,10 +97,7 @@ volumeMounts: {{- include "shmrun.pluginMounts" . | nindent 2 }}
 {{- range $i, $path := $paths.state }}
 - {name: state-{{ $i }}, mountPath: {{ quote $path }}, mountPropagation: HostToContainer}
 {{- end }}
-{{- if eq $paths.config "auto" }}
-- {name: engine-config, mountPath: /host/etc, readOnly: true}
-- {name: config-links, mountPath: /etc}
-{{- else if ne $paths.config "none" }}
+{{- if ne $paths.config "none" }}
 - {name: engine-config, mountPath: {{ quote $paths.config }}, readOnly: true}
 {{- end }}
 {{- end -}}
@@ -102,13 +117,7 @@ volumeMounts: {{- include "shmrun.pluginMounts" . | nindent 2 }}
 - name: state-{{ $i }}
   hostPath: {path: {{ quote $path }}, type: DirectoryOrCreate}
 {{- end }}
-{{- if eq $paths.config "auto" }}
-# A node has /etc/containerd or /etc/crio, and a volume for the missing one would fail or create it.
-- name: engine-config
-  hostPath: {path: /etc, type: Directory}
-- name: config-links
-  emptyDir: {}
-{{- else if ne $paths.config "none" }}
+{{- if ne $paths.config "none" }}
 - name: engine-config
   hostPath: {path: {{ quote $paths.config }}, type: Directory}
 {{- end }}

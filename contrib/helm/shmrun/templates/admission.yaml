@@ -36,6 +36,21 @@ spec:
     - name: no-size-through-cri-o
       expression: >-
         !object.metadata.?annotations.orValue({}).exists(key, key in ['io.kubernetes.cri-o.ShmSize', 'shm-size.crio.io'])
+    # Under MPS, NVIDIA's device plugin mounts its daemon's /dev/shm, which a volume would hide. A name or
+    # a product that says only "shared" may mean MPS too.
+    - name: no-resource-or-variable-of-mps
+      expression: >-
+        !(object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+          'nvidia.com/gpu.shared' in c.?resources.?limits.orValue({}) ||
+          c.?env.orValue([]).exists(e, e.name.startsWith('CUDA_MPS_')))
+    - name: no-node-label-of-mps
+      expression: >-
+        !(object.spec.?nodeSelector.orValue({}).transformList(key, value, key + '=' + value) +
+          object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.?nodeSelectorTerms
+            .orValue([]).map(term, term.?matchExpressions.orValue([]).filter(e, e.operator == 'In')
+              .map(e, e.?values.orValue([]).map(value, e.key + '=' + value).join(' ')).join(' ')))
+          .exists(labels, labels.matches(
+            '(sharing-strategy=mps|nvidia[.]com/mps[.]capable=true|nvidia[.]com/gpu[.]product=[^ ]*-SHARED)( |$)'))
   variables:
     - name: containers
       expression: >-
@@ -67,13 +82,21 @@ spec:
             {'': 1.0, 'k': 1024.0, 'm': 1048576.0, 'g': 1073741824.0, 't': 1099511627776.0, 'p': 1125899906842624.0,
               'e': 1152921504606846976.0}[text.find('[a-z]*$').find('[kmgtpe]')] / 1048576.0)
           .filter(size, size > 0.0 && size < 8796093022208.0))).map(sizes, sizes[sizes.size() - 1])
+    # For each container, how many devices each of its accelerator resources stands for. An amount of a
+    # device's memory or cores shows only that there is one. A device class needs no limit, only a request.
+    - name: devices
+      expression: >-
+        variables.containers.map(c, [c.spec.?resources.?limits.orValue({}), c.spec.?resources.?requests.orValue({})].map(amounts,
+          amounts.filter(name, name.matches({{ include "shmrun.anyOf" .accelerators }})).map(name, {
+            'number': dyn(quantity(string(amounts[name])).asApproximateFloat()),
+            'is_count': dyn(!name.matches('(?i)(mem|memory|percentage|ratio|([-._/]v?|gpu|milli)cores?)$'))})))
     # For each container, its accelerators, and 90% of the lower of its own and the pod's memory limit, in MiB.
     - name: limits
       expression: >-
-        variables.containers.map(c, c.spec.?resources.?limits.orValue({})).map(limits, {
-          'accelerators': ([0.0] + limits.filter(name, name.matches({{ include "shmrun.anyOf" .accelerators }}))
-            .map(name, quantity(string(limits[name])).asApproximateFloat())).sum(),
-          'share': ([1e30] + [limits, dyn(object.spec).?resources.?limits.orValue({})].filter(l, 'memory' in l)
+        variables.containers.transformList(i, c, {
+          'accelerators': variables.devices[i].map(found, [([0.0] + found.filter(d, d.is_count).map(d, double(d.number))).sum(),
+            found.exists(d, d.number > 0.0) ? 1.0 : 0.0].max()).max(),
+          'share': ([1e30] + [c.spec.?resources.?limits.orValue({}), dyn(object.spec).?resources.?limits.orValue({})].filter(l, 'memory' in l)
             .map(l, quantity(string(l.memory)).asApproximateFloat() * 9.0 / 10485760.0).filter(size, size > 0.0)).min()})
     - name: cap
       expression: >-

@@ -2,6 +2,8 @@
 {{- $paths := include "shmrun.paths" . | fromYaml -}}
 {{- $selector := dict "app.kubernetes.io/name" "shmrun-nri" "app.kubernetes.io/instance" .Release.Name -}}
 {{- $port := int .Values.report.port -}}
+{{- /* An empty host is every address. */ -}}
+{{- $host := .Values.report.host | default (.Values.podMonitor.enabled | default false | ternary "" "127.0.0.1") -}}
 {{- /* Not a default in values.yaml, where Helm would merge it with a strategy that contradicts it. */ -}}
 {{- $strategy := deepCopy .Values.updateStrategy -}}
 {{- if and .Values.plugin (ne (toString $strategy.type) "OnDelete") (not ($strategy.rollingUpdate).maxUnavailable) -}}
@@ -41,7 +43,7 @@ spec:
       {{- if .Values.plugin }}
       initContainers:
         - {{ include "shmrun.checkContainer" . | indent 10 | trim }}
-          resources: {{- toYaml .Values.resources | nindent 12 }}
+          resources: {{- include "shmrun.pluginResources" . | nindent 12 }}
           {{- if $sharesPort }}
           # The reporter's. Prometheus finds it here too, and here it does not keep the next pod off the node.
           ports:
@@ -56,7 +58,7 @@ spec:
           args:
             - {{ print "--socket=/nri/" (base .Values.socket) | quote }}
             - --policy=/policy/shmrun/policy.conf
-            {{- if not (has $paths.config (list "none" "auto")) }}
+            {{- if ne $paths.config "none" }}
             - {{ print "--engine-config=" $paths.config | quote }}
             {{- end }}
             {{- if .Values.raiseMapCount }}
@@ -88,7 +90,7 @@ spec:
             failureThreshold: 3
             periodSeconds: 10
             timeoutSeconds: 5
-          resources: {{- toYaml .Values.resources | nindent 12 }}
+          resources: {{- include "shmrun.pluginResources" . | nindent 12 }}
           volumeMounts:
             {{- include "shmrun.pluginMounts" . | nindent 12 }}
             - {name: log, mountPath: /var/log/shmrun}
@@ -113,7 +115,7 @@ spec:
             {{- end }}
             - /opt/shmrun/bin/shmrun-report
           args:
-            - {{ printf "--listen=%s:%d" (.Values.report.host | default "") $port | quote }}
+            - {{ printf "--listen=%s:%d" $host $port | quote }}
             {{- if and (not .Values.plugin) .Values.admission.enabled }}
             # Nothing on the node makes decisions, so none is missing.
             - --log=off
@@ -133,7 +135,8 @@ spec:
             runAsUser: 0
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
-            # To look into other containers' entries in /proc.
+            # To look into other containers' entries in /proc. The program loads a seccomp filter
+            # of its own, under which it can write no file.
             capabilities:
               drop: [ALL]
               add: [SYS_PTRACE, DAC_READ_SEARCH]
@@ -144,13 +147,22 @@ spec:
               type: spc_t
             seccompProfile:
               type: RuntimeDefault
-          {{- if has (.Values.report.host | default "") (list "" "[::]") }}
+          {{- /* The kubelet would not expand a variable in a probe. */}}
+          {{- if not (contains "$(" $host) }}
           livenessProbe:
+            {{- if has $host (list "" "[::]" "0.0.0.0") }}
             httpGet: {path: /healthz, port: {{ $port }}}
+            {{- else if .Values.hostNetwork }}
+            httpGet: {path: /healthz, port: {{ $port }}, host: {{ trimAll "[]" $host | quote }}}
+            {{- else }}
+            # The kubelet cannot reach a pod's own loopback.
+            exec:
+              command: [wget, -q, -Y, "off", -O, "-", {{ printf "http://%s:%d/healthz" $host $port | quote }}]
+            {{- end }}
             periodSeconds: 30
             timeoutSeconds: 10
           {{- end }}
-          resources: {{- toYaml .Values.report.resources | nindent 12 }}
+          resources: {{- include "shmrun.resources" (list .Values.report.resources "100m" "128Mi") | nindent 12 }}
           volumeMounts:
             - {name: log, mountPath: /var/log/shmrun, readOnly: true}
             - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}

@@ -38,6 +38,6 @@ spec:
       # It has to fit on a full node.
       resources:
         requests: {cpu: 0, memory: 0}
-        limits: {{- (.Values.resources).limits | toYaml | nindent 10 }}
+        limits: {{- (include "shmrun.pluginResources" . | fromYaml).limits | toYaml | nindent 10 }}
   volumes: {{- include "shmrun.pluginVolumes" . | nindent 4 }}
 {{- end }}
