@@ -64,7 +64,24 @@ static enum MHD_Result answer(void *unused, struct MHD_Connection *connection, c
 	return result;
 }
 
-int http_serve(const char *address, page_printer *print, struct error *err)
+/* Returns the socket, or -1 with errno set. */
+static int listen_at(const struct addrinfo *address)
+{
+	const int on = 1, off = 0;
+	int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0)
+		return -1;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+	if (address->ai_family == AF_INET6)
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
+	if (bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int http_listen(const char *address, struct error *err)
 {
 	const struct addrinfo wanted = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
 	cleanup_close int ipv6 = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -83,19 +100,22 @@ int http_serve(const char *address, page_printer *print, struct error *err)
 			"--listen: \"%s\" is not an address such as :9747, 127.0.0.1:9747 or [::]:9747",
 			address);
 
-	unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD |
-	                 (found->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
+	int fd = listen_at(found), code = errno;
 
+	freeaddrinfo(found);
+	return fd >= 0 ? fd : error_set(err, code, "cannot listen on %s", address);
+}
+
+int http_serve(int listener, page_printer *print, struct error *err)
+{
 	server.print = print;
 
 	/* Beyond the ring, the limit has room for those that are on their way out. */
 	bool is_serving = MHD_start_daemon(
-		flags, (uint16_t)port, NULL, NULL, answer, NULL, MHD_OPTION_SOCK_ADDR,
-		found->ai_addr, MHD_OPTION_CONNECTION_LIMIT, 2U * CLIENTS_MOST,
+		MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, NULL, MHD_OPTION_LISTEN_SOCKET,
+		listener, MHD_OPTION_CONNECTION_LIMIT, 2U * CLIENTS_MOST,
 		MHD_OPTION_NOTIFY_CONNECTION, note_client, NULL, MHD_OPTION_CONNECTION_TIMEOUT,
 		(unsigned)SILENCE_SECONDS, MHD_OPTION_END);
-	int code = errno;
 
-	freeaddrinfo(found);
-	return is_serving ? 0 : error_set(err, code, "cannot listen on %s", address);
+	return is_serving ? 0 : error_set(err, errno, "cannot start the HTTP server");
 }

@@ -9,5 +9,9 @@
 /* Returns whether there is such a page. */
 typedef bool page_printer(FILE *out, const char *path);
 
-/* Call once. address is [HOST]:PORT, and no host means every address, of IPv4 and IPv6. */
-int http_serve(const char *address, page_printer *print, struct error *err);
+/* Returns a socket, or -1. address is [HOST]:PORT; no host means every address, of IPv4 and IPv6.
+ */
+int http_listen(const char *address, struct error *err);
+
+/* Call once, with that socket. */
+int http_serve(int listener, page_printer *print, struct error *err);

@@ -39,12 +39,14 @@ int reporter_run(const struct reporter_settings *settings, struct error *err)
 	process_get_limit(0, RLIMIT_NOFILE, &nofile);
 	process_raise_limit(0, RLIMIT_NOFILE, (struct process_limit){ nofile.hard, nofile.hard },
 	                    DROP_ERROR);
-	if (confine(CONFINE_REPORTER, err) < 0)
+
+	int listener = http_listen(settings->listen, err);
+
+	if (listener < 0 || confine(CONFINE_REPORTER, err) < 0)
 		return -1;
 	reporter.node = node_new(NODE_LOG_LINKS, outbox_add);
 	decisions_open(&reporter.decisions, settings->decision_log);
-	if (outbox_start(settings->node, err) < 0 ||
-	    http_serve(settings->listen, print_page, err) < 0)
+	if (outbox_start(settings->node, err) < 0 || http_serve(listener, print_page, err) < 0)
 		return -1;
 	fprintf(stderr, "shmrun-report: reporting on the pods of %s; metrics at %s\n",
 	        settings->node, settings->listen);

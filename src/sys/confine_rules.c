@@ -40,7 +40,7 @@ static const char *const allowed_also[CONFINE_COUNT] = {
 	[CONFINE_ROOTLESS_HOOK] = TO_SIZE " setns",
 	[CONFINE_PLUGIN] = TO_SIZE " connect getsockopt getcwd time",
 	[CONFINE_REPORTER] =
-		"bind listen accept accept4 connect shutdown getsockopt setsockopt getsockname "
+		"accept accept4 connect shutdown getsockopt setsockopt getsockname "
 		"getpeername recv recvfrom recvmsg sendmsg sendmmsg epoll_create1 epoll_ctl epoll_wait "
 		"epoll_pwait eventfd2 pipe2 pidfd_open getrandom getuid getgid getegid getcwd time "
 		"gettimeofday faccessat2 madvise rseq set_robust_list sched_getaffinity sched_yield "
@@ -83,7 +83,10 @@ static const struct {
 	{ REPORTER, SCMP_SYS(open), 1, WRITING_FLAGS, O_RDONLY },
 	{ REPORTER, SCMP_SYS(openat), 2, WRITING_FLAGS, O_RDONLY },
 
-	/* A Unix socket could reach the engine's. A pair of streams cannot be connected anew. */
+	/*
+	 * A Unix socket could reach the engine's. libcurl needs a pair of streams, which cannot be
+	 * connected anew. Binding one would make a file, so the reporter listens beforehand.
+	 */
 	{ REPORTER, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
 	{ REPORTER, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
 	{ REPORTER, SCMP_SYS(socketpair), 1, UINT32_MAX & ~(unsigned)(SOCK_CLOEXEC | SOCK_NONBLOCK),

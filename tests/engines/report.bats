@@ -171,6 +171,14 @@ decide() {
 	run ! curl -sf '[::1]:9747/healthz'
 }
 
+@test "confined, it still finds the API server by its name" {
+	cp /etc/hosts "$API/hosts"
+	echo '127.0.0.1 api.test' >>"$API/hosts"
+	kubelet_log named 0 "$FULL"
+	KUBERNETES_SERVICE_HOST=api.test reporter unshare --mount sh -c 'mount --bind "$0" /etc/hosts && exec "$@"' "$API/hosts"
+	wait_for 20 events 'length == 1'
+}
+
 @test "it does not start unconfined" {
 	require strace
 	run -125 strace -o /dev/null -e trace=prctl -e inject=prctl:error=EINVAL shmrun-report

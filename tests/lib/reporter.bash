@@ -9,7 +9,7 @@ API=$TMPDIR/api
 # make_certificate KEY CERTIFICATE
 make_certificate() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=api \
-		-addext subjectAltName=IP:127.0.0.1 -keyout "$1" -out "$2" 2>/dev/null
+		-addext subjectAltName=IP:127.0.0.1,DNS:api.test -keyout "$1" -out "$2" 2>/dev/null
 }
 
 # Leaves its pid in API_PID.

@@ -81,6 +81,7 @@ static int try_as_reporter(const char *canary, pid_t target)
 		refused(fcntl(fd, F_SETOWN, target)),
 		refused(socket(AF_UNIX, SOCK_STREAM, 0)),
 		refused(socketpair(AF_UNIX, SOCK_DGRAM, 0, pair)),
+		refused(bind(-1, NULL, 0)),
 		refused(ptrace(PTRACE_SEIZE, target, 0, 0)),
 		refused(syscall(SYS_process_vm_writev, target, NULL, 0, NULL, 0, 0)),
 		refused(syscall(SYS_pidfd_getfd, -1, 0, 0)),
