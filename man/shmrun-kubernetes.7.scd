@@ -50,7 +50,9 @@ Where Pod Security is enforced, give the namespace the label
 *pod-security.kubernetes.io/enforce=privileged*. Then:
 
 . Read what each container would get on its own, with *kubectl get events -A
-  --field-selector source=shmrun*, and adjust the caps.
+  --field-selector source=shmrun*. Set the caps from what the jobs use: the metric
+  *shmrun_shm_peak_bytes*, beside *shmrun_shm_granted_bytes*. A job that an audit
+  leaves at 64M cannot use more, so a peak near that says only that it needs room.
 . Move *mode = audit* into a rule for the namespaces that are not ready, and run
   the *helm* command again. Other running jobs get their /dev/shm at once.
 . Remove that rule.
@@ -92,7 +94,14 @@ The chart's _values.yaml_ describes them all, and any other key is refused.
 	_privileged_ SCC. On *gke*, a *system-node-critical* pod gets its ResourceQuota.
 
 *report.host*, *report.port*
-	By default port 9747 of the node, with no authentication. The metrics show pods' names.
+	The metrics name every pod on the node and need no password, so by default they are
+	served on 127.0.0.1:9747 only. *podMonitor.enabled* opens the port on every address,
+	as does the host *[::]*. On the node's network, no NetworkPolicy guards it.
+
+*resources*, *report.resources*
+	By default each container's requests equal its limits: 350m of CPU and 384Mi in all.
+	That makes the pod Guaranteed, so a node that runs out of memory kills it among the
+	last. Stated resources replace the defaults whole.
 
 *plugin*
 	Set it to *false* where the hook is installed. The reporter then reads the
@@ -115,7 +124,16 @@ gets a Memory emptyDir on /dev/shm, in each container that has none of its own. 
 size is the hint, within 90% of the memory limit. With no hint it is that 90%, or
 else 8G for each accelerator. *kubectl drain* needs *--delete-emptydir-data* for these pods.
 
-It leaves alone *shmrun/disable*, *hostIPC*, mirror pods and Windows, and never
+Accelerators are known by the resource names of device plugins, partitions and device
+classes. An amount, such as _huawei.com/Ascend910B-memory_, counts as one at most.
+
+Under NVIDIA's MPS, a volume would hide the /dev/shm that the device plugin mounts. So a pod
+is left alone if it asks for _nvidia.com/gpu.shared_, sets a *CUDA_MPS_* variable, or selects
+nodes by a label that names MPS or a *-SHARED* product. MPS can also use the plain name
+_nvidia.com/gpu_; give such pods *shmrun/disable*, or exclude their namespaces. The plugin
+needs neither, since it sees that mount.
+
+It also leaves alone *shmrun/disable*, *hostIPC*, mirror pods and Windows, and never
 refuses a pod. It does not read *policy*, so it has no audit mode: try a pod with
 *kubectl create --dry-run=server*. Its values are *admission.accelerators*,
 *shmMax*, *shmMaxByNamespace* and *excludeNamespaces*.
@@ -191,27 +209,61 @@ shmrun_verdicts_total{cause}      shmrun_containers_hidden
 shmrun_caps_total                 shmrun_events_sent_total
 shmrun_faults_total               shmrun_events_dropped_total
 shmrun_undecided_total            shmrun_events_waiting
-shmrun_shm_would_size_bytes
+shmrun_shm_would_size_bytes       shmrun_shm_granted_bytes
+shmrun_shm_peak_bytes
 ```
+
+The peak is the most that was seen in use on a container's /dev/shm, in about one reading a
+second since the reporter started. The grant is that mount's size, or the one that an audit would
+give it. Both stay after a container has ended, for as long as the kubelet keeps its log.
 
 # PRIVILEGES
 
-No container is privileged. The plugin runs as root with CAP_SYS_ADMIN, which resizing a
-mount takes, and without the AppArmor and SELinux profiles that forbid that. CAP_SYS_PTRACE,
-CAP_DAC_OVERRIDE, CAP_FOWNER and CAP_LEASE let it look into an image and clear leftovers. Its root is read-only and it has no service account
-token. It shares the node's PIDs, to read the engine's limits, and the node's
-network, to start before the pod network does. Its own seccomp filter lets it
-run no program and open no network socket.
+No container is privileged, but each runs as root, with a read-only root and without SELinux's
+confinement. They share the node's PIDs, and by default its network, so that the plugin starts
+before the pod network does. The plugin and the reporter have CAP_SYS_PTRACE and no AppArmor
+profile. With those, _/proc/PID/root_ leads past a container's mounts to the files of the node
+and of every pod, and _/proc/PID/mem_ to any process's memory. What limits each program is the
+seccomp filter that it loads before it reads any input. A command that *kubectl exec* starts
+there has no such filter, so grant that in the chart's namespace as you would grant root.
 
-It can write only to *stateDir*, which holds pods' shm, to *vm.max_map_count*, and to its
-decision log (*shmrun-hook*(8)) in an emptyDir. It reads the node's cgroups and the
-engine's config; with no *distribution*, it can read all of _/etc_. Whatever can reach
-NRI's socket can alter any container, so trust the image as you trust root.
+## The plugin
 
-The reporter cannot mount. To measure other containers it has CAP_SYS_PTRACE and
-CAP_DAC_READ_SEARCH, and no AppArmor profile, since the default one hides
-privileged pods. It reads every pod's log on its node. Its role can only create,
-get and patch Events.
+*Trust it as you trust root.* Whatever can reach NRI's socket can alter any container.
+
+[[ *Capability*
+:< *Is needed to*
+|  SYS_ADMIN
+:  Resize a mount
+|  SYS_PTRACE, DAC_OVERRIDE
+:  Look into an image, and read the engine's limits and config
+|  FOWNER, LEASE
+:  See whether another user's leftovers are in use, and remove them
+
+It mounts NRI's socket, *stateDir*, which holds pods' shm, *vm.max_map_count* and, read-only, the
+node's cgroups. Of _/etc_ it mounts at most the engine's config directory; with no *distribution*
+it mounts none, and reads that config through _/proc_. It changes only pods' shm, that setting,
+and its decision log (*shmrun-hook*(8)) in an emptyDir.
+
+Its filter lets it run no program, load no module and open no network socket, and it is given no
+service account token. But a plugin that was taken over could read, write and remove any file
+of the node.
+
+The container _check_, which runs first, has the plugin's policy, socket, *stateDir* and config
+directory, but no capability.
+
+## The reporter
+
+It has CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, to measure other containers, and reads every
+pod's log on its node. Its mounts are read-only, and its role can only create, get and patch Events.
+
+It does not start without its filter. Under that it can open a file only to read it, and cannot
+change or remove one. It cannot trace or signal a process, change its limits, or start a program.
+It can open no Unix socket, such as the engine's, except on ppc64le, s390x and i386, where
+*socketcall*(2) hides a socket's kind from a filter.
+
+A reporter that was taken over could still read any file or process memory on the node, secrets
+included, and use the network. Where that is too much, set *report.enabled=false*.
 
 # WHEN SOMETHING GOES WRONG
 
@@ -255,9 +307,9 @@ _tolerate-missing-nri-plugins.noderesource.dev_.
 
 containerd before 1.7.7 takes neither nofile nor memlock from a plugin. A value from
 containerd's *base_runtime_spec* file or CRI-O's *default_ulimits* is kept,
-except for a soft nofile of 1024. The chart's pod cannot read such a file outside the
-engine's config directory; on containerd before 2.3, it then leaves both limits alone
-and says so.
+except for a soft nofile of 1024. Under a named *distribution* or *engineConfigDir*, the chart's
+pod cannot read such a file outside that directory; on containerd before 2.3, it then leaves
+both limits alone and says so.
 
 The engine fails a container for which two plugins set one limit. So shmrun runs
 last, as *99-shmrun*, and leaves a limit that another plugin has set, or that
@@ -277,7 +329,7 @@ nofile, and a NotApplied Event that advises a Memory emptyDir.
 	NRI's socket, which the plugin waits for if it is missing; and the policy.
 
 *--engine-config* _DIRECTORY_
-	In place of _/etc/containerd_ or _/etc/crio_.
+	In place of _/etc/containerd_ or _/etc/crio_, which it reads as the engine sees them.
 
 *--map-count-file* _FILE_
 	Where to write *vm.max_map_count*, in a pod whose _/proc/sys_ is read-only.
@@ -291,7 +343,7 @@ nofile, and a NotApplied Event that advises a Memory emptyDir.
 It runs in a pod, with a service account and the node's name in *NODE_NAME*.
 
 *--listen* [_HOST_]:_PORT_
-	Where to serve, in place of *:9747*.
+	Where to serve, in place of *127.0.0.1:9747*. No _HOST_ means every address.
 
 *--log* _FILE_
 	The decision log, if the policy moves it; *off* on a node that shmrun does not size.

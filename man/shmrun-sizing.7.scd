@@ -197,10 +197,13 @@ PyTorch then needs this much shm, and this many descriptors and memory mappings:
 
 ```
 N    = L*(W*P + 2) + K             live batches per rank; 0 if W is 0
-shm  = R*(N*B + L*(4W + 10)*4096)  each tensor in whole pages
+shm  = R*(N*B + L*(4W + 10)*page)  each tensor in whole pages
 fds  = 32 + L*(4W + 8) + N*T       per process
 maps = 850 + 8*L*W + N*T           per process
 ```
+
+A page is the host's: usually 4K, which is assumed of a remote engine, but 64K on some
+arm64 kernels, as on Grace Hopper. *plan --host-page-size* plans for another host.
 
 For example, 256 such images are 147M, and one loader with 8 workers keeps 18
 batches alive, or 2.6G per rank. A job needs more than this if it restarts an
@@ -208,8 +211,8 @@ iterator, or shares one large tensor through views or spawned workers. The defau
 size covers that, but exact hints may not.
 
 With more than one GPU, NCCL adds for each 16 segments of 9,637,888 bytes, and a pool
-of 34,210,176 bytes per communicator. shmrun assumes one communicator, but 3 for vLLM
-and SGLang, and 8 for Megatron; and 4,000 more mappings for any GPU job. The two
+of 34,210,176 bytes per communicator. shmrun assumes one communicator, but 3 for vLLM,
+SGLang and TensorRT-LLM, and 8 for Megatron; and 4,000 more mappings for any GPU job. The two
 sizes are from NCCL's source, and the counts are assumptions.
 
 nofile and *vm.max_map_count* are raised to the policy's values whatever the
@@ -232,15 +235,18 @@ goes by the job's command, and then by the image's name.
 :  Its object store: 32% of memory, or *--object-store-memory* plus 6%
 |  megatron
 :  L = 3, W = 2; a sample of S tokens is S\*(S + 28) bytes, or 28\*S with no attention mask
-|  vllm, sglang
-:  160M, and 240M per rank; also used for TGI
+|  vllm, sglang, trtllm
+:  160M, and 240M per rank. These are vLLM's figures, taken as an allowance for TGI, SGLang and TensorRT-LLM
 |  triton
 :  64M for each of 8 assumed model instances per rank
 
 vLLM's need also includes the caches that its command line asks for:
 *--kv-offloading-size*, *cpu_bytes_to_use*, *ec_cpu_bytes*,
-*--mm-processor-cache-type shm* and *--enable-shm-tensor-arena*. SGLang has no such
-flag.
+*--mm-processor-cache-type shm* and *--enable-shm-tensor-arena*. Each data-parallel
+engine on this machine has its own.
+
+SGLang's *--offload-mode shm_cpu* and *--enable-hi-engram* keep a model's weights in
+/dev/shm. No flag says how large those are, so shmrun warns until *--shm* states a size.
 
 # WHAT IS READ
 
@@ -252,8 +258,11 @@ image's own entry point, so state settings that are there as hints.
 
 *Ranks*
 	From the flags of torchrun, accelerate (divided by its machines), deepspeed,
-	mpirun, Paddle's launcher, Lightning, Fabric and Ultralytics. For vLLM, SGLang and
-	TGI, the parallel sizes give the ranks, up to the number of GPUs.
+	mpirun, Paddle's launcher, Lightning, Fabric and Ultralytics. For vLLM, SGLang,
+	TensorRT-LLM and TGI, they are the product of the tensor, pipeline, context and data
+	parallel sizes, divided by *--nnodes*, up to the number of GPUs. Only this machine's
+	engines count: *--data-parallel-size-local*, or one under *--data-parallel-rank*.
+	vLLM's decode context parallelism adds no rank.
 
 *Workers, prefetch and batch size*
 	From flags, and from Hydra or mmengine overrides, whose names end in
@@ -269,6 +278,10 @@ image's own entry point, so state settings that are there as hints.
 	*NVIDIA_VISIBLE_DEVICES*. shmrun knows NVIDIA (with MIG and WSL), AMD,
 	Habana, Neuron, Ascend, TPU and Intel. For "all", it counts the host's GPUs
 	in _/proc_, _/sys_ and _/dev_.
+
+	A MIG slice counts as a GPU for the need and for the 8G of each unit, but as its part
+	of a GPU for the share. That part is one over the average number of slices on the
+	host's divided GPUs, or a seventh if they cannot be counted.
 
 	CUDA images set *NVIDIA_VISIBLE_DEVICES=all* themselves, so that value
 	counts only under the vendor's runtime, RuntimeClass or hook. A privileged

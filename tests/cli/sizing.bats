@@ -133,6 +133,15 @@ need() {
 	EOF
 }
 
+@test "a slice's part follows from how the host has divided its GPUs" {
+	unshare --user --map-root-user --mount test -d /proc/driver || missing 'user namespaces, and /proc/driver'
+	mkdir -p driver/nvidia/{gpus/{a,b},capabilities/{gpu0/mig/gi{1,2}/ci0,gpu1/mig}}
+	touch driver/nvidia/gpus/{a,b}/information
+	run -0 unshare --user --map-root-user --mount sh -c 'mount --bind driver /proc/driver &&
+		shmrun plan --json --policy policy.conf --host-memory 512G docker run --gpus device=MIG-a image'
+	holds "$output" ".shm.size_bytes == 64 * $GIB"
+}
+
 @test "the need and the caps are in the host's pages" {
 	local job=(--workers 16 --batch-bytes 4M --tensors-per-batch 1024)
 	holds "$(plan --host-page-size 4K "${job[@]}")" ".shm.need_bytes == 68 * 4 * $MIB + 148 * 4096"
