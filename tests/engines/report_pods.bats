@@ -73,11 +73,11 @@ release() {
 }
 
 @test "with the reporter's container and filter, a program cannot write the node's files or trace its processes" {
-	local image=$CLUSTER/prober canary=$CLUSTER/canary sleeper
+	local rootfs=$CLUSTER/prober canary=$CLUSTER/canary sleeper
 	[[ -x $BUILD/tests/unit/test_confine ]] || missing test_confine
-	make_rootfs "$image"
-	"$TESTS/../contrib/kubernetes/bundle.sh" "$BUILD/tests/unit/test_confine" "$image"
-	import_image localhost/prober "$image"
+	make_rootfs "$rootfs"
+	"$TESTS/../contrib/kubernetes/bundle.sh" "$BUILD/tests/unit/test_confine" "$rootfs"
+	import_image localhost/prober "$rootfs"
 	echo intact >"$canary"
 	sleep 999 3>&- 4>&- &
 	sleeper=$!
@@ -165,8 +165,10 @@ release() {
 
 @test "a PyTorch pod that dies of shm gets the verdict, and its remedy works" {
 	python_mounts torch
-	local job="$PYTHON -B /tests/frameworks/hold_job.py 0.1" hint
-	local mounts=".spec.volumes = [{name: \"tests\", hostPath: {path: \"$TESTS\"}}] |
+	# Through a variable, since a command that names PyTorch would get it room.
+	local job='$INTERPRETER -B /tests/frameworks/hold_job.py 0.1' hint
+	local mounts=".spec.containers[0].env = [{name: \"INTERPRETER\", value: \"$PYTHON\"}] |
+		.spec.volumes = [{name: \"tests\", hostPath: {path: \"$TESTS\"}}] |
 		.spec.containers[0].volumeMounts = [{name: \"tests\", mountPath: \"/tests\", readOnly: true}] |
 		reduce ([\"$CACHE/torch\", \"/lib\", \"/lib64\", \"/usr/lib\"] | to_entries[]) as \$each (.;
 			.spec.volumes += [{name: \"v\(\$each.key)\", hostPath: {path: \$each.value}}] |
