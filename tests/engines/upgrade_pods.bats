@@ -48,7 +48,7 @@ states() {
 	has_size plain $((128 * MIB))
 	await kubelet has_restarted wedged 1
 	before=$(states early plain job)
-	wait_for 60 listens_on 0.0.0.0:9747
+	wait_for 60 listens_on '*:9747'
 
 	deploy "$POLICY" "${ADDRESS[@]}" --set minReadySeconds=1 --wait
 	for name in plain job; do

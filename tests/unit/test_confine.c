@@ -100,7 +100,9 @@ static int try_as_reporter(const char *canary, pid_t target)
 START_TEST(the_reporter_reads_but_cannot_write_trace_or_run)
 {
 	char canary[] = "/tmp/shmrun-canary-XXXXXX";
-	cleanup_close int fd = mkstemp(canary);
+
+	ck_assert_int_eq(close(mkstemp(canary)), 0);
+
 	pid_t child = fork();
 	int status = -1;
 
