@@ -181,7 +181,8 @@ decide() {
 
 @test "it does not start unconfined" {
 	require strace
-	run -125 strace -o /dev/null -e trace=prctl -e inject=prctl:error=EINVAL shmrun-report
+	# LeakSanitizer cannot run under strace.
+	ASAN_OPTIONS=detect_leaks=0 run -125 strace -o /dev/null -e trace=prctl -e inject=prctl:error=EINVAL shmrun-report
 	contains "$output" 'cannot set no_new_privs'
 }
 
