@@ -154,7 +154,7 @@ objects. Each has *near_limit*, and null for what is unknown or absent.
 	*used* and *limit*, of the cgroup or ancestor with the least room; *refusals*.
 
 *--prometheus* prints these gauges, and leaves out what would be null. A
-container's have the labels *name*, *id*, *engine*, *namespace* and *pod*. For
+container's have the labels *name*, *id*, *engine*, *container*, *namespace* and *pod*. For
 node_exporter's textfile collector, write them to a new file and rename it.
 
 ```

@@ -139,7 +139,7 @@ give it the annotation *shmrun/disable*.
 	The size of one rank's batch, and how many separate tensors it has.
 
 *--profile* _NAME_
-	pytorch, paddle, mxnet, megatron, ultralytics, vllm, sglang, triton or ray.
+	pytorch, paddle, mxnet, megatron, ultralytics, vllm, sglang, trtllm, triton or ray.
 
 *--shm* _SIZE_
 	Give /dev/shm exactly this size, within the policy's caps.
@@ -155,7 +155,8 @@ Units are powers of 1024, however they are spelt: *8G*, *8Gi*, *8 GiB*, *8gb*.
 *plan* shows each input with its source, and each limit with its need, cap, result and
 reason. It starts nothing and needs no engine. *--bundle* _DIR_ plans for an OCI
 bundle as the hook would, and *--engine* then says whose namespace annotation to
-trust. *--host-memory* _SIZE_ and *--host-gpus* _N_ plan for another, idle machine.
+trust. *--host-memory* _SIZE_, *--host-gpus* _N_ and *--host-page-size* _SIZE_ plan for
+another, idle machine.
 
 *--json* prints one object, to which later releases may add members. For Compose, it has
 *argv*, and in *services* such an object for each service. There, *kept* is true if neither the

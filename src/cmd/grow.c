@@ -156,7 +156,8 @@ static unsigned grow(const struct container *container, const struct options *op
 		return complain(container, &err);
 	if (options->nofile && grow_nofile(container, &bundle, &policy, options->nofile, &err) < 0)
 		failures += complain(container, &err);
-	if (size && grow_shm(container, &bundle, &policy, size_round_up(*size, SHM_PAGE), &err) < 0)
+	if (size && grow_shm(container, &bundle, &policy,
+	                     size_round_up(*size, (uint64_t)getpagesize()), &err) < 0)
 		failures += complain(container, &err);
 	return failures;
 }

@@ -21,6 +21,15 @@ const struct exemption_spec exemption_specs[EXEMPTION_COUNT] = {
 	                     "give its containers a hint" },
 };
 
+/* Only the engines whose ranks are on this machine keep their caches here. */
+static void keep_local_caches(struct hints *inputs, uint64_t local_ranks, uint64_t ranks)
+{
+	uint64_t engines = MAX(inputs->cache_engines, 1);
+
+	inputs->cache_engines = (engines * local_ranks + ranks - 1) / ranks;
+	inputs->caches = inputs->caches / engines * inputs->cache_engines;
+}
+
 /* Resolves "all", and what depends on the count of GPUs. */
 static void count_gpus(struct hints *inputs, const struct host *host)
 {
@@ -39,6 +48,7 @@ static void count_gpus(struct hints *inputs, const struct host *host)
 		ranks->value = MAX(gpus->value, 1);
 	if (inputs->ranks_may_span && ranks->origin == ORIGIN_WORKLOAD && !is_guess &&
 	    gpus->value && gpus->value < ranks->value) {
+		keep_local_caches(inputs, gpus->value, ranks->value);
 		ranks->value = gpus->value;
 		TEXT_SET(ranks->source, "one for each GPU; the rest are on other machines");
 	}

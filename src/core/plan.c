@@ -111,7 +111,7 @@ static struct plan plan_begin(const struct request *request, const struct assess
 		                 known->settings.of[SETTING_APPLY] == APPLY_NONE,
 		.remote = request->host.remote,
 		.inputs = known->inputs,
-		.need = estimate_make(&known->inputs, request_memory(request)),
+		.need = estimate_make(&known->inputs, request),
 		.shm.owner = request->shm.owner,
 		.warnings = request->notes,
 	};

@@ -68,7 +68,7 @@ void pod_settle(struct pod *pod, struct pod_member *member, const struct claim *
                 uint64_t size);
 
 /* Lets the size fall to half, and no later claim raise it, until a memory limit changes. */
-void pod_step_back(struct pod *pod);
+void pod_step_back(struct pod *pod, uint64_t page);
 
 struct pod_state pod_state_of(const struct pod *pod, uint64_t used);
 

@@ -6,6 +6,8 @@
 
 #define SHM_DEFAULT (64 * MIB)
 #define SHM_DEFAULT_PODMAN (64000 * KIB)
+#define PAGE_USUAL (4 * KIB)
+#define PAGE_LARGEST (64 * KIB)
 #define NOFILE_DEFAULT UINT64_C(1024)
 
 enum shm_owner {
@@ -43,7 +45,8 @@ struct host {
 	uint64_t memory;        /* its RAM, or a lower limit that its containers share */
 	char memory_holder[96]; /* the cgroup that has that limit, or empty */
 	uint64_t shared;        /* of its memory, what every tmpfs and shared mapping has in use */
-	uint64_t gpus, max_map_count;
+	uint64_t gpus, max_map_count, page_size;
+	uint64_t slices_per_gpu; /* on average, of the GPUs that MIG divides */
 	uint64_t shm_size, shm_free;
 	const char *huge_obstacle; /* why its kernel does not suit huge pages, or NULL */
 	bool remote;

@@ -37,7 +37,7 @@ static bool is_at_cap(const struct job_facts *facts)
 {
 	uint64_t had = known(facts, CAUSE_SHM), cap = facts->start.cap;
 
-	return cap && had + SHM_PAGE >= cap && had <= cap + SHM_PAGE;
+	return cap && had + PAGE_LARGEST >= cap && had <= cap + PAGE_LARGEST;
 }
 
 /* A size is a ceiling, not a reservation, so it can be generous. */

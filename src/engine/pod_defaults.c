@@ -13,10 +13,12 @@ static char *table_of(const char *key)
 	return must(strndup(key, (size_t)(text_basename(key) - key - 1)));
 }
 
-static void add_spec(struct pod_defaults *defaults, const char *key, const char *path)
+static void add_spec(struct pod_defaults *defaults, const struct stage *system, const char *key,
+                     const char *path)
 {
 	cleanup_free char *table = table_of(key);
-	cleanup_json struct json *spec = *path ? file_read_json(path, DROP_ERROR) : NULL;
+	cleanup_free char *real = stage_locate(system, path);
+	cleanup_json struct json *spec = *path ? file_read_json(real, DROP_ERROR) : NULL;
 
 	if (spec)
 		json_add_copy(defaults->specs, text_basename(table), spec);
@@ -24,7 +26,8 @@ static void add_spec(struct pod_defaults *defaults, const char *key, const char 
 		json_add(defaults->specs, text_basename(table), *path ? JSON_NULL : JSON_OBJECT);
 }
 
-static void read_setting(struct pod_defaults *defaults, const struct toml *toml)
+static void read_setting(struct pod_defaults *defaults, const struct stage *system,
+                         const struct toml *toml)
 {
 	cleanup_strv struct strv values = { 0 };
 
@@ -38,7 +41,7 @@ static void read_setting(struct pod_defaults *defaults, const struct toml *toml)
 	} else if (text_ends_with(toml->path, "/containerd/default_runtime_name")) {
 		TEXT_SET(defaults->default_handler, "%s", value);
 	} else if (text_matches(toml->path, "*/containerd/runtimes/*/base_runtime_spec")) {
-		add_spec(defaults, toml->path, value);
+		add_spec(defaults, system, toml->path, value);
 	} else if (text_matches(toml->path,
 	                        "*/runtimes/*/runtime_type */runtimes/*/runtime_path") &&
 	           text_matches(value, GUEST_RUNTIMES)) {
@@ -48,49 +51,58 @@ static void read_setting(struct pod_defaults *defaults, const struct toml *toml)
 	}
 }
 
-static int list_files(enum cri cri, const char *given, struct strv *paths, struct error *err)
+static int list_files(const struct stage *system, enum cri cri, const char *given,
+                      struct strv *paths, struct error *err)
 {
 	const char *usual = cri == CRI_CRIO ? CRIO_DIRECTORY : CONTAINERD_DIRECTORY;
-	cleanup_free char *directory = realpath(given ? given : usual, NULL);
+	cleanup_free char *real = given ? realpath(given, NULL) : stage_locate(system, usual);
 	cleanup_strv struct strv default_imports = { 0 };
 
-	if (!directory)
+	if (!real)
 		return 0;
+
+	const char *directory = real + strlen(system->root);
+
 	if (cri == CRI_CRIO) {
-		crio_list_files(THIS_SYSTEM, directory, paths);
+		crio_list_files(system, directory, paths);
 		return 0;
 	}
 
-	cleanup_free char *microk8s = text_new("%s/containerd.toml", directory);
+	cleanup_free char *microk8s = text_new("%s/containerd.toml", real);
 
-	strv_take(paths, access(microk8s, F_OK) == 0 ? take_pointer(microk8s)
-	                                             : text_new("%s/config.toml", directory));
+	strv_take(paths, text_new("%s/%s.toml", directory,
+	                          access(microk8s, F_OK) == 0 ? "containerd" : "config"));
 	/* As from containerd 2.2 on. The plugin can run no program to ask. */
 	strv_add(&default_imports, "conf.d/*.toml");
-	return containerd_add_imports(THIS_SYSTEM, &default_imports, paths, err);
+	return containerd_add_imports(system, &default_imports, paths, err);
 }
 
-static int read_file(struct pod_defaults *defaults, const char *path, struct error *err)
+static int read_file(struct pod_defaults *defaults, const struct stage *system, const char *path,
+                     struct error *err)
 {
 	cleanup_toml struct toml_file file = { 0 };
 
-	if (stage_read_toml(THIS_SYSTEM, path, &file, err) < 0)
+	if (stage_read_toml(system, path, &file, err) < 0)
 		return -1;
 	for (struct toml entry = { .text = file.text }; toml_next(&entry, err) > 0;)
 		if (!entry.is_header)
-			read_setting(defaults, &entry);
+			read_setting(defaults, system, &entry);
 	return 0;
 }
 
-void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, const char *directory)
+void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, pid_t engine,
+                       const char *directory)
 {
+	cleanup_free char *root = text_new("/proc/%d/root", engine);
+	const struct stage *system =
+		&(struct stage){ .root = !directory && access(root, F_OK) == 0 ? root : "" };
 	cleanup_strv struct strv paths = { 0 };
 
 	*defaults = (struct pod_defaults){ .specs = json_add(NULL, NULL, JSON_OBJECT),
 		                           .default_handler = "runc" };
-	defaults->is_unknown = list_files(cri, directory, &paths, DROP_ERROR) < 0;
+	defaults->is_unknown = list_files(system, cri, directory, &paths, DROP_ERROR) < 0;
 	strv_foreach(path, &paths)
-		defaults->is_unknown |= read_file(defaults, path, DROP_ERROR) < 0;
+		defaults->is_unknown |= read_file(defaults, system, path, DROP_ERROR) < 0;
 }
 
 void pod_defaults_free(struct pod_defaults *defaults)

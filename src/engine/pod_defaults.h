@@ -1,6 +1,8 @@
 /* The rlimits that containerd's base specs, or CRI-O's default_ulimits, give to pods. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/policy.h"
 #include "core/request.h"
 #include "util/json.h"
@@ -17,8 +19,12 @@ struct pod_defaults {
 	bool is_unknown;            /* a config file is there, but could not be read */
 };
 
-/* Reads the config in directory, which is NULL for the engine's usual one. */
-void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, const char *directory);
+/*
+ * Reads the config in directory. With NULL, it reads the usual one as the process engine sees it,
+ * so that a pod needs no volume of the node's /etc; or as this one does, if that is out of reach.
+ */
+void pod_defaults_read(struct pod_defaults *defaults, enum cri cri, pid_t engine,
+                       const char *directory);
 
 void pod_defaults_free(struct pod_defaults *defaults);
 

@@ -21,7 +21,7 @@ void peer_identify(struct peer *peer, const Nri__Configuration *said, const char
 	TEXT_SET(peer->name, "%s %s", peer->cri == CRI_CRIO ? "cri-o" : "containerd",
 	         said->version);
 	pod_defaults_free(&peer->defaults);
-	pod_defaults_read(&peer->defaults, peer->cri, config_directory);
+	pod_defaults_read(&peer->defaults, peer->cri, peer->pid, config_directory);
 }
 
 bool peer_runs_in_guest(const struct peer *peer, const Nri__Pod *pod)

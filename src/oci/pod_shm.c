@@ -79,7 +79,7 @@ static void clear_leftovers(struct pod_visit *visit, bool is_oom_loop, bool is_h
 	visit->is_wedged = is_oom_loop && visit->leftovers != LEFTOVERS_KEEP &&
 	                   visit->sweep.found > record->base;
 	if (visit->is_wedged)
-		pod_step_back(record);
+		pod_step_back(record, (uint64_t)getpagesize());
 	shm_measure(visit->shm, DROP_ERROR);
 }
 

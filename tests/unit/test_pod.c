@@ -47,7 +47,7 @@ static uint64_t see(const char *name, const char *id, struct request request)
 		pod_observe_size(&pod, SHM_DEFAULT, false);
 	arrival = pod_arrive(&pod, &seen);
 	if (arrival.is_oom_loop)
-		pod_step_back(&pod);
+		pod_step_back(&pod, PAGE_USUAL);
 	request.shm.size = pod.size;
 	request.pod = pod_state_of(&pod, used);
 
