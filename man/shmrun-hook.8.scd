@@ -16,10 +16,8 @@ An engine starts a container by writing _config.json_ and calling a low-level
 program, such as runc or crun. The _hook_ is run by that program, and the _runtime_
 takes its place. *shmrun-install*(8) registers them.
 
-Each works in a forked worker. If that has a fault, crashes or passes its deadline,
-this is logged and the container starts anyway, unless its rule says
-*on_error = fail*. The entry for a crash or a deadline says that it is unknown what was
-applied. A bad hint is logged and ignored.
+If either has a fault, crashes or passes its deadline, that is logged and the container starts
+anyway, unless its rule says *on_error = fail*. A bad hint is logged and ignored.
 
 A config does not say who chose a value. So shmrun replaces only the engines'
 defaults (a /dev/shm of 64 MiB, or 64000k under podman, and a soft nofile of
@@ -32,10 +30,8 @@ It runs at *createRuntime* or *prestart*, under containerd, CRI-O and podman. It
 the mounted /dev/shm and keeps the mount's flags; the engine's *inspect* still shows
 the old size. *--engine* says whose annotation gives a pod's namespace.
 
-A pod's containers share one /dev/shm; see *shmrun-sizing*(7). Hooks for one pod take
-turns by locking _shmrun.lock_, in the engine's directory for the pod, where no container
-can reach it. There too, _shmrun.pod_ records the pod's containers, and a _shmrun.\*.start_
-lists the files that each found in /dev/shm at its first start.
+For a pod, shmrun keeps a lock and a record of its containers in files named _shmrun.\*_, in
+the engine's directory for the pod, where no container can reach them.
 
 On a busy node the hook waits, since a late start is better than a job that dies
 in an hour: up to 8 seconds for the state, 60 for the lock, and 90 in all, or three
@@ -47,9 +43,8 @@ afterwards: any version does if the config has a value, and 1.4 always does. The
 then reports nofile as not applied, and *shmrun doctor* says how to raise it in the
 engine. The runtime and the plugin have neither limit.
 
-containerd, CRI-O and podman mount each /dev/shm on the host. Before Linux 5.6,
-the hook can resize only that kind. From Linux 5.9 it reads no mount table for that
-kind. For any other it reads the container's, which is then as long as the host's.
+Before Linux 5.6, the hook can resize only a /dev/shm that is mounted on the host, as those of
+containerd's pods, CRI-O and podman are. Any other takes longer as the host gains mounts.
 
 It cannot reach a container under rootless crun that is run directly. Rootless podman
 and runc work, but there, as under SELinux's *podman_t*, it cannot raise
@@ -57,18 +52,13 @@ and runc work, but there, as under SELinux's *podman_t*, it cannot raise
 
 ## The runtime
 
-It covers Docker, which has no hooks. On *create* and *run* it writes the size, the
-limits and any *JOBLIB_TEMP_FOLDER* into the config, and on *exec* it gives the new process the same.
-If the engine has already mounted /dev/shm, or the container's systemd slice has yet to
-show its memory limit, it adds the hook to set the size. It changes no other value,
-and rewrites the files of a container that it leaves alone only if its pod's size may
-depend on it.
+It covers Docker, which has no hooks. It writes the plan into the config, and gives a later
+*exec* the same limits. If the engine has already mounted /dev/shm, or the container's systemd
+slice has yet to show its memory limit, it adds the hook to set the size.
 
-It then runs the real runtime in its own place: the one that *--runtime* names, or
-else the policy's *runtime*, or runc if others can write the policy. Every later call
-for the container goes to the same program. For that, shmrun keeps each container's
-runtime, config and policy as links in _/run/shmrun_ (or _$XDG_RUNTIME_DIR/shmrun_).
-Its own errors also go to the engine's *--log*.
+It then becomes the real runtime: the one that *--runtime* names, or else the policy's *runtime*,
+or runc if others can write the policy. Every later call for the container goes to the same
+program, which a link in _/run/shmrun_ (or _$XDG_RUNTIME_DIR/shmrun_) records.
 
 # THE LOG
 

@@ -63,15 +63,11 @@ shmrun-nri*.
 
 ## Upgrades
 
-First the pod _RELEASE-check_ tries the new policy and paths on one node. If they are
-wrong, the upgrade fails and that pod's log says why. *--no-hooks* and *helm template*
-skip this.
-
-Each node's new pod repeats the check, and the old one stays until the new one has
-registered, so a policy is in force when *--wait* returns. If some node fails,
-*kubectl describe pod* names the cause; run *helm rollback*. On a node with no room for
-both pods, the new one waits, or evicts another if its *priorityClassName* preempts. To
-replace the old one in place, set *updateStrategy.rollingUpdate.maxUnavailable*.
+First the pod _RELEASE-check_ tries the new policy and paths on one node. If they are wrong,
+the upgrade fails and that pod's log says why. Each node's new pod repeats the check, and the old
+one stays until the new one has registered, so a policy is in force when *--wait* returns. If some
+node fails, *kubectl describe pod* names the cause; run *helm rollback*. On a node with no room for
+both pods, the new one waits, unless you set *updateStrategy.rollingUpdate.maxUnavailable*.
 
 The chart adds only empty directories to a node. After *helm uninstall*, pods keep their
 sizes, and *vm.max_map_count* stays raised until the node restarts.
@@ -89,27 +85,18 @@ The chart's _values.yaml_ describes them all, and any other key is refused.
 	engine's directories. *k3s*, *rke2* and *microk8s* have their own paths. *socket*,
 	*stateDir* and *engineConfigDir* replace one path each.
 
-*platform*
-	Detected, except by *helm template*. On *openshift*, the pod may use the
-	_privileged_ SCC. On *gke*, a *system-node-critical* pod gets its ResourceQuota.
-
 *report.host*, *report.port*
 	The metrics name every pod on the node and need no password, so by default they are
 	served on 127.0.0.1:9747 only. *podMonitor.enabled* opens the port on every address,
 	as does the host *[::]*. On the node's network, no NetworkPolicy guards it.
 
 *resources*, *report.resources*
-	By default each container's requests equal its limits: 350m of CPU and 384Mi in all.
-	That makes the pod Guaranteed, so a node that runs out of memory kills it among the
-	last. Stated resources replace the defaults whole.
+	By default the requests equal the limits, so a node that runs out of memory kills
+	the pod among the last. Stated resources replace the defaults whole.
 
 *plugin*
 	Set it to *false* where the hook is installed. The reporter then reads the
 	node's _/var/log/shmrun_, unless the admission policy is on.
-
-*podMonitor.enabled*, *alerts.enabled*
-	For the Prometheus Operator. For another Prometheus, use the chart's
-	_alerts.yaml_.
 
 # THE ADMISSION POLICY
 
@@ -135,8 +122,7 @@ needs neither, since it sees that mount.
 
 It also leaves alone *shmrun/disable*, *hostIPC*, mirror pods and Windows, and never
 refuses a pod. It does not read *policy*, so it has no audit mode: try a pod with
-*kubectl create --dry-run=server*. Its values are *admission.accelerators*,
-*shmMax*, *shmMaxByNamespace* and *excludeNamespaces*.
+*kubectl create --dry-run=server*. Its settings are under *admission* in _values.yaml_.
 
 Its sizes are the plugin's, to the MiB, except that it cannot see the command, the
 image, other hints, resource claims, or variables from a ConfigMap. Nor can it see the
@@ -179,29 +165,18 @@ $ kubectl exec job -- printenv SHMRUN_DECISION
 To ask for a size, or to describe the job, give the pod the hints of *shmrun*(1) as
 annotations, such as *shmrun/shm: 5Gi* or *shmrun/workers: "8"*. The first 256 are read.
 
-The size stays within the admin's caps, by default 90% of the container's memory limit,
-and follows that when it is resized in place. *shmrun-sizing*(7) says which of a pod's
-containers decides. With *hostIPC*, or a volume on /dev/shm, it is left alone.
+*shmrun-sizing*(7) says how the size follows the pod's containers and memory limits. With *hostIPC*, or a volume on /dev/shm, it is left alone.
 
 # EVENTS AND METRICS
 
-An Event holds no text from a job's log, since more people can read Events than
-logs. A warning that recurs raises one Event's count. After a restart the reporter
-repeats nothing, and it ignores what is over 30 minutes old.
+An Event holds no text from a job's log, since more people can read Events than logs. A
+warning that recurs raises one Event's count, and what is over 30 minutes old is not posted.
+Past 512 queued Events, the namespace with most loses its oldest. None of this delays a pod.
 
-It verifies the API server, and follows a rotated token or authority. Namespaces
-take turns, and one whose Events fail, hang or get a 429 waits by itself. Past 512 queued
-Events, the namespace with most loses its oldest, Normal ones first. An Event that the
-server refuses for good is dropped too. None of this delays a pod.
+The reporter reads at most the last 256 KiB of a log that has grown. It cannot see an exit
+status, so a job that ends with no message gets a verdict only if it leaves /dev/shm full.
 
-Each reading has a fixed share of processor time, so a costly one is taken less often.
-Of a log that has grown, the reporter reads at most the last 256 KiB. It cannot see an
-exit status, so a job that ends with no message gets a verdict only if it has run for a
-second or two and leaves /dev/shm full.
-
-_/metrics_ has the gauges of *shmrun-diagnose*(7), and these. An audit's outcome is
-*would_size*. _/healthz_ answers while the reporter is making its rounds. A new client
-displaces the oldest of 64.
+_/metrics_ has the gauges of *shmrun-diagnose*(7), and these; _/healthz_ serves the probe.
 
 ```
 shmrun_decisions_total{outcome}   shmrun_containers_measured
@@ -267,34 +242,14 @@ included, and use the network. Where that is too much, set *report.enabled=false
 
 # WHEN SOMETHING GOES WRONG
 
-[[ *Shows in*
-:< *Fault*
-|  *--ready*, *doctor*
-:  The plugin is not registered, is stuck, or has never had a good policy
-|  *doctor*
-:  It keeps an older policy, or runs without its seccomp filter
-|  ShmrunNotApplied
-:  A worker crashed or was late, or a limit could not be raised
-|  ShmrunNotDeciding
-:  The plugin or hook is down, or its log is unwritable, off or elsewhere
-|  ShmrunEventsWaiting, ShmrunEventsDropped
-:  The API server does not take Events
-|  ShmrunContainersHidden, ShmrunMeasuresNothing
-:  The reporter may not look into a container, or sees none
-|  ShmrunReporterDown
-:  It does not answer
-|  ShmrunHostSharedMemoryHigh
-:  Shared memory fills 60% of the node's RAM
+*shmrun-nri --ready* and *doctor* show a plugin that is not registered, is stuck or lacks a good
+policy. The chart's _alerts.yaml_, or *alerts.enabled*, covers a plugin or reporter that is down or
+without effect, Events that do not get through, and a node that is short of memory.
 
-Pods start while the plugin is down, with the engine's own limits. Each time it
-connects, it grows the /dev/shm of running jobs, and of no other pod. Their nofile stays until they restart,
-and they get a NotApplied Event. If nothing reads the plugin's output, or its log's disk
-hangs, lines are lost and sizing goes on. The last good policy stays in force while a
-file is broken, open for writing or emptied, and for two seconds after one is removed.
-
-If a container's worker crashes, or takes more than a second, the container starts
-unadjusted, except under *on_error = fail*. A malformed message, or one over 4 MiB, makes
-the plugin connect again.
+Pods start while the plugin is down, with the engine's own limits. So does a container whose
+worker crashes or takes more than a second, except under *on_error = fail*. Each time the plugin
+connects, it grows the /dev/shm of running jobs, and of no other pod. Their nofile stays until
+they restart, and they get a NotApplied Event.
 
 To have pods refused rather than unsized, turn on NRI's *default_validator* in the
 engine's config, and give them the annotation

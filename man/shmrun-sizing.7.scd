@@ -111,15 +111,17 @@ worked out again whenever one starts and, under the plugin, when a memory limit 
 It shrinks as far as its use allows, and never below the engine's default. A size that
 *shmrun grow* or an earlier release gave stays until a limit is lowered or the pod is wedged.
 
-The first of these kinds of container that the pod has decides its size. Within a kind,
-those with a memory limit or *SHMRUN_SHM* come before those with neither, and then the
-largest size wins. Under the annotation *shmrun/shm*, a memory limit gives no such precedence.
+The container with the best evidence decides the size, in this order:
 
 . One with GPUs, a known trainer, or hints in its own variables
 . A job that has a sign, or a framework in its image
 . A job by its pod's annotations or by the policy
 . One that has opted out, which keeps the engine's size
 . Any other
+
+Within the first two kinds, one that has *SHMRUN_SHM* or a memory limit comes first, so that a
+sidecar with no limit cannot lift the job's cap; but a limit does not count if the pod has the
+annotation *shmrun/shm*. Among equals, the largest size wins.
 
 ## Leftovers
 

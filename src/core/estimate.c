@@ -9,9 +9,6 @@
 /* NCCL's src/transport/shm.cc; 4 receiving connections on 4 channels are assumed for each GPU. */
 #define NCCL_BYTES_PER_GPU (UINT64_C(9637888) * 4 * 4)
 
-/* NCCL's src/proxy.cc: with a network transport, each rank has a pool for each communicator. */
-#define NCCL_POOL_BYTES UINT64_C(34210176)
-
 /* An allowance, not a measurement, for the libraries and contexts that a GPU build maps. */
 #define GPU_MAPS UINT64_C(4000)
 

@@ -3,6 +3,9 @@
 
 #include "core/request.h"
 
+/* NCCL's src/proxy.cc: with a network transport, each rank has a pool for each communicator. */
+#define NCCL_POOL_BYTES UINT64_C(34210176)
+
 struct estimate {
 	uint64_t shm;         /* bytes, for the whole container */
 	uint64_t fds, maps;   /* per process */

@@ -6,9 +6,6 @@
 #include "exec/preload/layout.h"
 #include "util/text.h"
 
-/* NCCL's src/proxy.cc: without its shared memory, each rank has a pool for each communicator. */
-#define NCCL_POOL_BYTES UINT64_C(34210176)
-
 #define ASK_FOR "ask whoever starts this container for a /dev/shm of %s"
 
 /* Open MPI opens its windows and queues by path. */
