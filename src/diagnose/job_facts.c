@@ -9,8 +9,11 @@
 enum {
 	/* Samples miss the very peak, and a failed allocation is not counted in it. */
 	REACHED_PERCENT = 90,
+	WELL_WITHIN_PERCENT = 50,
 	SIGNAL_STATUS = 128
 };
+
+#define BATCH_MOST (4 * GIB)
 
 static const struct measure {
 	const char *limit; /* or NULL if there is none to know */
@@ -25,24 +28,63 @@ static const struct measure {
 	[CAUSE_PIDS] = { "the limit on pids", count_show },
 };
 
-static bool is_limited(const struct job_facts *facts, enum cause cause)
+uint64_t job_limit(const struct job_facts *facts, enum cause cause)
 {
-	return facts->limit[cause] && facts->limit[cause] != UNLIMITED;
+	return facts->limit[cause] == UNLIMITED ? 0 : facts->limit[cause];
 }
 
-/* A limit above the host's RAM is never the one that is reached. */
-static bool has_memory_limit(const struct job_facts *facts)
+uint64_t job_memory_limit(const struct job_facts *facts)
 {
-	uint64_t ram = facts->limit[CAUSE_HOST_MEMORY];
+	uint64_t ram = job_limit(facts, CAUSE_HOST_MEMORY);
+	uint64_t limit = job_limit(facts, CAUSE_CGROUP_OOM);
 
-	return is_limited(facts, CAUSE_CGROUP_OOM) && !facts->oom_by_host &&
-	       (!ram || facts->limit[CAUSE_CGROUP_OOM] < ram);
+	return !ram || limit < ram ? limit : 0;
+}
+
+bool job_keeps_shm_full(const struct job_facts *facts)
+{
+	return facts->running && job_memory_limit(facts) &&
+	       (facts->start.is_no_job || facts->start.shm_lowered);
+}
+
+static bool may_be_at_memory_limit(const struct job_facts *facts)
+{
+	return job_memory_limit(facts) && facts->oom != OOM_BY_HOST;
 }
 
 static bool is_reached(const struct job_facts *facts, enum cause cause)
 {
-	return is_limited(facts, cause) && facts->peak[cause] &&
+	return job_limit(facts, cause) && facts->peak[cause] &&
 	       facts->peak[cause] >= size_percent(facts->limit[cause], REACHED_PERCENT);
+}
+
+static bool is_well_within(const struct job_facts *facts, const struct suspect *suspect)
+{
+	enum cause cause = suspect->cause;
+	bool is_memory = cause == CAUSE_HOST_MEMORY || cause == CAUSE_CGROUP_OOM;
+	enum cause meter = is_memory ? CAUSE_CGROUP_OOM : cause;
+	uint64_t limit = facts->limit[meter], peak = facts->peak[meter];
+
+	if (!facts->measured[meter] || peak > size_percent(limit, WELL_WITHIN_PERCENT) ||
+	    suspect->amount > limit - peak)
+		return false;
+	/* One batch can fail on a /dev/shm that holds nothing but its loader's semaphores. */
+	if (cause == CAUSE_SHM)
+		return !peak || limit - peak > BATCH_MOST;
+	return is_memory ? facts->oom < OOM_KILLED : cause != CAUSE_PIDS || !facts->refused_pids;
+}
+
+/* A log can quote other programs, so for a job that runs on, its measurements count for more. */
+static void overrule_text(const struct job_facts *facts, struct suspect *suspect)
+{
+	if (suspect->cause == CAUSE_SHM && job_keeps_shm_full(facts))
+		suspect->why = "a cache or a database carries on with a full /dev/shm";
+	else if (facts->running && suspect->line && is_well_within(facts, suspect))
+		suspect->why = "the container runs well within this limit, so the message is about "
+		               "another program, or a process that has ended";
+	else
+		return;
+	suspect->confidence = MIN(suspect->confidence, CONFIDENCE_LOW);
 }
 
 static void cap(struct verdict *verdict, enum cause cause, enum confidence most)
@@ -90,7 +132,7 @@ static void weigh_exit_status(const struct job_facts *facts, struct verdict *ver
 	} else if (status == SIGNAL_STATUS + SIGKILL && facts->oom == OOM_UNKNOWN &&
 	           !is_kill_explained(verdict)) {
 		/* No engine flags every OOM kill. */
-		if (has_memory_limit(facts))
+		if (may_be_at_memory_limit(facts))
 			offer_status(verdict, status, CAUSE_CGROUP_OOM, CONFIDENCE_MEDIUM);
 		offer_status(verdict, status, CAUSE_HOST_MEMORY, CONFIDENCE_LOW);
 	}
@@ -98,14 +140,16 @@ static void weigh_exit_status(const struct job_facts *facts, struct verdict *ver
 
 static void weigh_oom(const struct job_facts *facts, struct verdict *verdict)
 {
-	bool limited = has_memory_limit(facts);
+	bool limited = may_be_at_memory_limit(facts), is_read = facts->oom > OOM_KILLED;
 	struct suspect kill = {
-		.cause = limited ? CAUSE_CGROUP_OOM : CAUSE_HOST_MEMORY,
-		.confidence = limited || facts->oom_by_host ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
+		.cause = limited || facts->oom == OOM_AT_LIMIT ? CAUSE_CGROUP_OOM : CAUSE_HOST_MEMORY,
+		.confidence = is_read ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
+		.traits = TRAIT_COUNTED,
 		.place = -2,
 		.evidence = "the kernel's OOM killer ended a process in the container",
-		.why = limited ? "it has a memory limit, and /dev/shm counts against that"
-		               : "it reached no memory limit first",
+		.why = facts->oom == OOM_AT_LIMIT ? "it reached its own memory limit, which /dev/shm counts against"
+		       : limited ? "it has a memory limit, but only the kernel's log says whether it reached that"
+		                 : "it reached no memory limit of its own",
 	};
 
 	for (size_t i = 0; i < verdict->count; i++) {
@@ -114,11 +158,16 @@ static void weigh_oom(const struct job_facts *facts, struct verdict *verdict)
 		if ((suspect->traits & TRAIT_KILL) && facts->oom >= OOM_NONE)
 			suspect->confidence = CONFIDENCE_NONE;
 	}
-	if (facts->oom == OOM_KILLED)
+	if (facts->oom >= OOM_KILLED)
 		verdict_offer(verdict, &kill);
-	else if (limited && verdict_find(verdict, CAUSE_CGROUP_OOM) &&
-	         (verdict_find(verdict, CAUSE_CGROUP_OOM)->traits & TRAIT_KILL))
+	if (facts->oom == OOM_KILLED && limited) {
+		kill.cause = CAUSE_HOST_MEMORY;
+		kill.confidence = CONFIDENCE_LOW;
+		verdict_offer(verdict, &kill);
+	} else if (limited && verdict_find(verdict, CAUSE_CGROUP_OOM) &&
+	           (verdict_find(verdict, CAUSE_CGROUP_OOM)->traits & TRAIT_KILL)) {
 		cap(verdict, CAUSE_HOST_MEMORY, CONFIDENCE_LOW);
+	}
 }
 
 static void weigh_pids(const struct job_facts *facts, struct verdict *verdict)
@@ -171,7 +220,7 @@ static void weigh_limits(const struct job_facts *facts, struct verdict *verdict)
 		maps->confidence = CONFIDENCE_HIGH;
 	if (facts->limit[CAUSE_MEMLOCK] == UNLIMITED)
 		cap(verdict, CAUSE_MEMLOCK, CONFIDENCE_NONE);
-	if (facts->limit[CAUSE_CGROUP_OOM] && !has_memory_limit(facts))
+	if (facts->limit[CAUSE_CGROUP_OOM] && !may_be_at_memory_limit(facts))
 		cap(verdict, CAUSE_CGROUP_OOM, CONFIDENCE_NONE);
 }
 
@@ -196,6 +245,11 @@ static void describe_limit(const struct job_facts *facts, struct suspect *suspec
 	if (!measure->limit || !limit)
 		return;
 	TEXT_SET(suspect->fact, "%s is %s", measure->limit, measure->show(limit).text);
+	if (suspect->cause == CAUSE_HOST_MEMORY && *facts->host_holder)
+		TEXT_SET(suspect->fact, "the jobs in %s share %s", facts->host_holder,
+		         size_show(limit).text);
+	if (suspect->cause == CAUSE_HOST_MEMORY && *facts->largest_job)
+		TEXT_APPEND(suspect->fact, "; %s", facts->largest_job);
 	/* Memory can run out between two samples, so beside a kill its peak would mislead. */
 	if (peak && suspect->cause != CAUSE_CGROUP_OOM)
 		TEXT_APPEND(suspect->fact, "; %s was seen in use", measure->show(peak).text);
@@ -216,6 +270,8 @@ void verdict_weigh_facts(struct verdict *verdict, const struct job_facts *facts)
 	for (size_t i = 0; i < ARRAY_SIZE(sampled); i++)
 		if (is_reached(facts, sampled[i]))
 			weigh_peak(facts, verdict, sampled[i]);
+	for (size_t i = 0; i < verdict->count; i++)
+		overrule_text(facts, &verdict->suspects[i]);
 	verdict_rank(verdict);
 	drop_rivals(verdict);
 	verdict_rank(verdict);

@@ -11,14 +11,15 @@ static void read_exec_line(struct job_facts *facts, const char *line)
 	const char *nofile = strstr(line, "), nofile ");
 
 	facts->start.launcher = LAUNCHER_INSIDE;
-	facts->start.spills = strstr(line, "shared memory spills");
+	facts->start.spills = strstr(line, " spills");
+	facts->limit[CAUSE_SHM] = amount_first(line);
 	if (nofile)
 		facts->limit[CAUSE_NOFILE] = facts->start.nofile_hard =
 			strtoull(nofile + strlen("), nofile "), NULL, 10);
 }
 
 /*
- * Reads "shmrun: /dev/shm SIZE (REASON)" in a pasted log. A reason starts with what settled the
+ * Reads "/dev/shm SIZE (REASON)" in a pasted log. A reason starts with what settled the
  * size; after "; else" it goes on to what the size would have been without the cap.
  */
 static void read_plan_line(struct job_facts *facts, const char *line)
@@ -27,10 +28,10 @@ static void read_plan_line(struct job_facts *facts, const char *line)
 	bool by_limit = limit && (!otherwise || limit < otherwise);
 	struct job_start *start = &facts->start;
 
-	start->launcher = LAUNCHER_RUN;
-	facts->limit[CAUSE_SHM] = text_matches(line, "*/dev/shm?[0-9]*") ? amount_first(line) : 0;
+	facts->limit[CAUSE_SHM] = text_matches(line, "/dev/shm?[0-9]*") ? amount_first(line) : 0;
 	facts->limit[CAUSE_CGROUP_OOM] = limit ? amount_first(limit) : 0;
 	start->shm_enlarged = !text_matches(line, "*\\(set?by* *\\(it?already?has*");
+	start->has_huge_pages = strstr(line, ", huge pages");
 	if (text_matches(line, "*/dev/shm?from?the?host* *it?is?the?host*"))
 		start->shm_owner = OWNER_HOST;
 	if (!by_limit && !strstr(line, "capped at the policy's shm_max"))
@@ -44,19 +45,28 @@ static void read_plan_line(struct job_facts *facts, const char *line)
 void job_facts_add_log(struct job_facts *facts, const struct verdict *verdict)
 {
 	struct job_start *start = &facts->start;
+	const char *line = verdict->plan_line, *plan = strstr(line, "/dev/shm ");
 
+	for (size_t i = 0; i < verdict->count; i++) {
+		if (verdict->suspects[i].traits & TRAIT_SHOWS_VOLUME) {
+			start->launcher = LAUNCHER_POD;
+			start->shm_owner = OWNER_USER;
+			facts->limit[CAUSE_SHM] = verdict->suspects[i].amount;
+		}
+	}
+	start->spill_is_short = verdict->warns_of_spill;
 	if (start->launcher != LAUNCHER_UNKNOWN)
 		return;
-	if (verdict->is_build) {
-		start->launcher = LAUNCHER_BUILD;
-	} else if (text_matches(verdict->plan_line, "*?spills* *,?which?fits*")) {
-		read_exec_line(facts, verdict->plan_line);
-	} else if (*verdict->plan_line) {
-		read_plan_line(facts, verdict->plan_line);
-	} else if (verdict->is_pod) {
-		start->launcher = LAUNCHER_POD;
-	} else if (*verdict->service) {
-		start->launcher = LAUNCHER_COMPOSE;
-		TEXT_SET(start->service, "%s", verdict->service);
-	}
+	TEXT_SET(start->service, "%s", verdict->service);
+	if (plan && plan > line)
+		TEXT_SET(start->service, "%.*s", (int)strcspn(line, ":"), line);
+	start->launcher = verdict->is_build ? LAUNCHER_BUILD
+	                  : verdict->is_pod ? LAUNCHER_POD
+	                  : *start->service ? LAUNCHER_COMPOSE
+	                  : plan            ? LAUNCHER_RUN
+	                                    : LAUNCHER_UNKNOWN;
+	if (text_matches(line, "*?spills* *,?which?fits*"))
+		read_exec_line(facts, line);
+	else if (plan)
+		read_plan_line(facts, plan);
 }

@@ -5,6 +5,7 @@
 #define SAY(...) text_append(fix, FIX_SIZE, __VA_ARGS__)
 #define RUN "run it with "
 #define BUILD "run the build with "
+#define RECREATE "recreate the pod with " /* a change to a running one has no effect */
 #define ASK "ask whoever runs this container for "
 
 static const struct form {
@@ -14,7 +15,7 @@ static const struct form {
 	[CAUSE_SHM] = {
 		[LAUNCHER_RUN] = { RUN, "--shm-size=", "" },
 		[LAUNCHER_COMPOSE] = { NULL, "shm_size: ", "" },
-		[LAUNCHER_POD] = { "give the pod the annotation ", "shmrun/shm: ", "i" },
+		[LAUNCHER_POD] = { RECREATE "the annotation ", "shmrun/shm: ", "i" },
 		[LAUNCHER_BUILD] = { BUILD, "--shm-size=", "" },
 		[LAUNCHER_INSIDE] = { "start the job with ", "shmrun exec --shm ", " -- COMMAND" },
 	},
@@ -35,7 +36,7 @@ static const struct form {
 	[CAUSE_CGROUP_OOM] = {
 		[LAUNCHER_RUN] = { RUN, "--memory=", "" },
 		[LAUNCHER_COMPOSE] = { NULL, "mem_limit: ", "" },
-		[LAUNCHER_POD] = { "give the pod ", "resources.limits.memory: ", "i" },
+		[LAUNCHER_POD] = { RECREATE, "resources.limits.memory: ", "i" },
 		[LAUNCHER_BUILD] = { BUILD, "--memory=", "" },
 		[LAUNCHER_INSIDE] = { ASK "more memory", NULL, NULL },
 	},

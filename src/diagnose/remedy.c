@@ -1,166 +1,139 @@
 /* Works out what this user can do about a limit, with a number that is enough. */
 #include "diagnose/job_facts.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "diagnose/platforms.h"
+#include "diagnose/room.h"
 #include "util/text.h"
 
 #define SAY(...) text_append(fix, FIX_SIZE, __VA_ARGS__)
-#define SHM_LEAST (8 * GIB)
 
 enum {
-	/* A job that ran out shows only that it needs more. */
-	SHORT_FACTOR = 4,
-	ASKED_PERCENT = 125,
 	NOFILE_LEAST = 65536,
 	PIDS_PODMAN = 2048,
 };
 
-static uint64_t known(const struct job_facts *facts, enum cause cause)
-{
-	return facts->limit[cause] == UNLIMITED ? 0 : facts->limit[cause];
-}
-
-/* Returns a higher memory limit that is still below the host's RAM, or 0 if none is known. */
-static uint64_t higher_memory(const struct job_facts *facts, uint64_t least)
-{
-	uint64_t had = known(facts, CAUSE_CGROUP_OOM), ram = known(facts, CAUSE_HOST_MEMORY);
-	uint64_t memory = size_round_up(MAX(size_multiply(had, SHORT_FACTOR), least), GIB);
-
-	if (ram)
-		memory = MIN(memory, (ram - 1) / GIB * GIB);
-	return had && memory > had ? memory : 0;
-}
-
-static bool is_at_cap(const struct job_facts *facts)
-{
-	uint64_t had = known(facts, CAUSE_SHM), cap = facts->start.cap;
-
-	return cap && had + SHM_PAGE >= cap && had <= cap + SHM_PAGE;
-}
-
-/* A size is a ceiling, not a reservation, so it can be generous. */
-static uint64_t enough_shm(const struct job_facts *facts, uint64_t asked)
-{
-	uint64_t size = size_multiply(known(facts, CAUSE_SHM), SHORT_FACTOR);
-
-	size = MAX(size, size_percent(MAX(asked, facts->start.need), ASKED_PERCENT));
-	return size_round_up(MAX(size, SHM_LEAST), GIB);
-}
-
-/* What shmrun would grant of that size, in a form that can be typed. */
-static uint64_t within_cap(const struct job_facts *facts, uint64_t size)
-{
-	return facts->start.cap ? MIN(size, facts->start.cap / MIB * MIB) : size;
-}
-
-/* No setting of the job's own lifts a limit that a parent cgroup has. */
-static void say_more_memory(const struct job_facts *facts, uint64_t memory, char *fix)
-{
-	if (*facts->memory_holder)
-		SAY("have the admin raise the memory limit of the parent cgroup %s (MemoryMax, for a slice) to %s",
-		    facts->memory_holder, size_show_exact(memory).text);
-	else
-		platform_say(&facts->start, CAUSE_CGROUP_OOM, memory, fix);
-}
-
-static void lift_cap(const struct job_facts *facts, uint64_t size, uint64_t asked, char *fix)
+/* What grow would grant of that size, in a form that can be typed; or 0 if that is no more. */
+static uint64_t growable(const struct job_facts *facts, uint64_t size)
 {
 	const struct job_start *start = &facts->start;
-	uint64_t memory = higher_memory(facts, size_multiply(asked, 2));
 
-	SAY("shmrun caps /dev/shm at %s (%s); ", size_show(start->cap).text, start->cap_reason);
-	if (start->cap_kind == CAP_SHM_MAX) {
-		SAY("to lift that, have the admin set `shm_max = %s` in the policy",
-		    size_show_exact(size).text);
-		if (start->launcher == LAUNCHER_POD)
-			return;
-		SAY("; or ");
-		platform_say(start, CAUSE_SHM, size, fix);
-	} else if (start->cap_kind == CAP_OF_LIMIT && memory) {
-		SAY("to lift that, ");
-		say_more_memory(facts, memory, fix);
-	} else if (start->cap_kind == CAP_OF_LIMIT && !known(facts, CAUSE_CGROUP_OOM)) {
-		SAY("to lift that, raise the memory limit");
-	} else {
-		SAY("use fewer workers or a smaller batch, or have the admin raise memory_share in the policy");
-	}
-}
-
-static void ask_for_shm(const struct job_facts *facts, uint64_t size, uint64_t asked, char *fix)
-{
-	const struct job_start *start = &facts->start;
-	uint64_t room = size_multiply(MAX(known(facts, CAUSE_SHM), asked), 2);
-	uint64_t memory = higher_memory(facts, room);
-	bool is_pod = start->launcher == LAUNCHER_POD;
-
-	platform_say(start, CAUSE_SHM, is_pod ? within_cap(facts, size) : size, fix);
-	if (memory && room > known(facts, CAUSE_CGROUP_OOM) && !is_pod && !*facts->memory_holder) {
-		SAY(" and ");
-		platform_say_setting(start->launcher, CAUSE_CGROUP_OOM, memory, fix);
-		SAY(", since /dev/shm counts against the memory limit");
-	}
-	platform_say_others(start, CAUSE_SHM, size, fix);
+	size = start->cap ? MIN(size, start->cap / MIB * MIB) : size;
+	return start->shm_owner == OWNER_ENGINE && !start->has_huge_volume && *start->id &&
+	                       facts->running && size > job_limit(facts, CAUSE_SHM)
+	               ? size
+	               : 0;
 }
 
 static void say_grow(const struct job_facts *facts, uint64_t size, char *fix)
 {
 	SAY("sudo shmrun grow%s %s %s", facts->start.policy_option, facts->start.id,
-	    size_show_exact(within_cap(facts, size)).text);
+	    size_show_exact(size).text);
 }
 
-/* Returns whether the /dev/shm is one that no size of the engine's or of shmrun's changes. */
-static bool say_if_foreign(const struct job_facts *facts, uint64_t size, char *fix)
-{
-	if (facts->start.shm_owner == OWNER_HOST)
-		SAY("it is the host's, which others fill too: clear it, or on the host run "
-		    "`sudo mount -o remount,size=%s /dev/shm`",
-		    size_show_exact(size).text);
-	else if (facts->start.shm_owner != OWNER_ENGINE)
-		SAY("it is a volume or another container's, so enlarge that to %s (sizeLimit, for an "
-		    "emptyDir)",
-		    size_show_exact(size).text);
-	return facts->start.shm_owner != OWNER_ENGINE;
-}
-
-/* Returns whether the pod is one that no annotation is known to size. */
-static bool say_if_unsized(const struct job_facts *facts, uint64_t size, char *fix)
+/* If the fix has begun, this goes on with the same change. */
+static void say_memory(const struct job_facts *facts, uint64_t memory, char *fix)
 {
 	const struct job_start *start = &facts->start;
 
-	if (start->launcher != LAUNCHER_POD || (start->is_planned && !start->ignores_hints))
-		return false;
-	SAY("%smount an emptyDir with `medium: Memory` on /dev/shm",
-	    start->ignores_hints ? "shmrun leaves this pod's size alone, so " : "");
-	if (!start->ignores_hints && within_cap(facts, size) > known(facts, CAUSE_SHM)) {
-		SAY("; only if shmrun sizes pods on its node, you can instead ");
-		platform_say(start, CAUSE_SHM, within_cap(facts, size), fix);
+	SAY("%s", *fix ? " and " : "");
+	/* No setting of the job's own lifts a limit that a parent cgroup has. */
+	if (*facts->memory_holder) {
+		SAY("have the admin raise the memory limit of the parent cgroup %s (MemoryMax, for a service) to %s",
+		    facts->memory_holder, size_show_exact(memory).text);
+		return;
 	}
-	return true;
+	if (*fix)
+		platform_say_setting(start->launcher, CAUSE_CGROUP_OOM, memory, fix);
+	else
+		platform_say(start, CAUSE_CGROUP_OOM, memory, fix);
+	if (start->limits_swap)
+		SAY(" and `%s%s`",
+		    start->launcher == LAUNCHER_COMPOSE ? "memswap_limit: " : "--memory-swap=",
+		    size_show_exact(memory).text);
+}
+
+static void say_room(const struct job_facts *facts, const struct room *room, char *fix)
+{
+	const struct job_start *start = &facts->start;
+	struct size_text size = size_show_exact(room->shm);
+	bool is_pod = start->launcher == LAUNCHER_POD;
+	bool is_unsized = is_pod && (!start->is_planned || start->ignores_hints);
+
+	if (start->shm_owner == OWNER_USER && is_pod)
+		SAY("recreate the pod with `sizeLimit: %si` on the emptyDir that is its /dev/shm", size.text);
+	else if (start->shm_owner != OWNER_ENGINE)
+		SAY("give the mount or the other container that provides /dev/shm a size of %s", size.text);
+	else if (is_unsized)
+		SAY("recreate the pod with an emptyDir of `medium: Memory` on /dev/shm");
+	else
+		platform_say(start, CAUSE_SHM, room->shm, fix);
+	if (room->memory) {
+		say_memory(facts, room->memory, fix);
+		SAY(", since /dev/shm counts against the memory limit");
+	}
+	platform_say_others(start, CAUSE_SHM, room->shm, fix);
+	if (is_unsized && start->shm_owner == OWNER_ENGINE && !start->ignores_hints)
+		SAY("; only if shmrun sizes pods on its node, the annotation `shmrun/shm: %si` can replace the emptyDir",
+		    size.text);
+}
+
+static void say_no_room(const struct job_facts *facts, const struct room *room, char *fix)
+{
+	const struct job_start *start = &facts->start;
+
+	if (start->cap && start->cap_kind == CAP_OF_LIMIT && !job_limit(facts, CAUSE_CGROUP_OOM)) {
+		SAY("raise the memory limit, since shmrun caps /dev/shm at %s", start->cap_reason);
+		return;
+	}
+	if (start->launcher != LAUNCHER_POD || !start->cap || start->cap_kind == CAP_OF_LIMIT) {
+		SAY("use fewer workers or a smaller batch, or a host with more RAM: this one has no room for a larger /dev/shm");
+		return;
+	}
+	SAY("shmrun caps /dev/shm at %s (%s), so have the admin ", size_show(start->cap).text,
+	    start->cap_reason);
+	if (start->cap_kind == CAP_SHM_MAX)
+		SAY("set `shm_max = %s`", size_show_exact(room->wanted).text);
+	else
+		SAY("raise memory_share");
+	SAY(" in the policy and then recreate the pod; or use fewer workers or a smaller batch");
 }
 
 static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 {
-	uint64_t size = enough_shm(facts, asked);
-	bool fits_cap = within_cap(facts, size) > MAX(known(facts, CAUSE_SHM), asked);
+	const struct job_start *start = &facts->start;
+	const struct room room = room_plan(facts, CAUSE_SHM, asked);
 
-	if (facts->start.launcher == LAUNCHER_INSIDE) {
-		platform_say(&facts->start, CAUSE_SHM, size, fix);
-		return;
+	if (job_keeps_shm_full(facts)) {
+		SAY("leave the size as it is, and have the program keep less there: %s",
+		    start->shm_lowered
+		            ? "shmrun lowered it, since the pod was OOM-killed again and again on more"
+		            : "it shows no sign of an ML job, and more room could get it OOM-killed");
+	} else if (start->launcher == LAUNCHER_INSIDE) {
+		platform_say(start, CAUSE_SHM, room.wanted, fix);
+	} else if (start->shm_owner == OWNER_HOST) {
+		SAY("it is the host's /dev/shm, so remove the files that ended jobs have leaked there (ls -l /dev/shm); or drop %s, and ",
+		    start->launcher == LAUNCHER_POD       ? "hostIPC or the hostPath"
+		    : start->launcher == LAUNCHER_COMPOSE ? "ipc: host or the volume"
+		                                          : "--ipc=host or the volume");
+		platform_say(start, CAUSE_SHM, room.wanted, fix);
+	} else if (start->shm_lowered && room.memory) {
+		/* A size that the pod asks for would keep shmrun from lowering it again. */
+		say_memory(facts, room.memory, fix);
+		SAY(", which gives it a larger /dev/shm too; shmrun lowered that, since the pod was OOM-killed again and again on more");
+	} else if (room.shm) {
+		say_room(facts, &room, fix);
+		if (growable(facts, room.shm) > asked) {
+			SAY("; or, for the next job in this container: ");
+			say_grow(facts, growable(facts, room.shm), fix);
+		}
+	} else {
+		say_no_room(facts, &room, fix);
 	}
-	if (say_if_foreign(facts, size, fix) || say_if_unsized(facts, size, fix))
-		return;
-	if ((is_at_cap(facts) && !facts->start.shm_chosen) ||
-	    (facts->start.launcher == LAUNCHER_POD && !fits_cap)) {
-		lift_cap(facts, size, asked, fix);
-		return;
-	}
-	ask_for_shm(facts, size, asked, fix);
-	if (facts->running && *facts->start.id && fits_cap) {
-		SAY("; or, for the next job in this container: ");
-		say_grow(facts, size, fix);
-	}
+	if (start->launcher == LAUNCHER_UNKNOWN)
+		SAY(". Under --ipc=host a size is ignored, so look for leaked files in the host's /dev/shm, or drop that flag");
 }
 
 /* A pod's spec has no ulimits, so there, as inside any container, the hard limit is the most. */
@@ -174,7 +147,7 @@ static uint64_t most_nofile(const struct job_start *start)
 /* Returns 0 if the engine cannot grant enough. */
 static uint64_t higher_nofile(const struct job_facts *facts, uint64_t asked)
 {
-	uint64_t had = known(facts, CAUSE_NOFILE), most = most_nofile(&facts->start);
+	uint64_t had = job_limit(facts, CAUSE_NOFILE), most = most_nofile(&facts->start);
 	uint64_t count = MAX(MAX(size_multiply(had, SHORT_FACTOR), NOFILE_LEAST), asked);
 
 	count = MIN(count, most ? most : count);
@@ -208,7 +181,7 @@ static void fix_nofile(const struct job_facts *facts, uint64_t asked, char *fix)
 	platform_say_others(start, CAUSE_NOFILE, count, fix);
 	if (has_flag && !start->nofile_most)
 		SAY("; if the engine cannot grant so many, run ulimit -Sn $(ulimit -Hn) before the job");
-	else if (has_flag && facts->running && start->nofile_hard > known(facts, CAUSE_NOFILE))
+	else if (has_flag && facts->running && start->nofile_hard > job_limit(facts, CAUSE_NOFILE))
 		SAY("; or, in this container, run ulimit -Sn %s before the job",
 		    count_show(MIN(count, start->nofile_hard)).text);
 }
@@ -217,7 +190,7 @@ static void fix_nofile(const struct job_facts *facts, uint64_t asked, char *fix)
 static void fix_pids(const struct job_facts *facts, uint64_t asked, char *fix)
 {
 	const struct job_start *start = &facts->start;
-	uint64_t had = known(facts, CAUSE_PIDS);
+	uint64_t had = job_limit(facts, CAUSE_PIDS);
 	uint64_t count = MAX(size_multiply(had ? had : PIDS_PODMAN, SHORT_FACTOR), asked);
 
 	if (facts->limit[CAUSE_PIDS] == UNLIMITED) {
@@ -233,54 +206,62 @@ static void fix_pids(const struct job_facts *facts, uint64_t asked, char *fix)
 		if (!had && start->launcher != LAUNCHER_POD)
 			SAY("; podman's default is %d", PIDS_PODMAN);
 	}
+	if (!facts->refused_pids && facts->limit[CAUSE_PIDS] != UNLIMITED)
+		SAY("; raise ulimit -u too, which gives the same error");
 	SAY("; or start fewer workers and threads, as with OMP_NUM_THREADS=1");
 }
 
 static void say_map_count(const struct job_facts *facts, uint64_t asked, char *fix)
 {
-	uint64_t count = size_multiply(MAX(known(facts, CAUSE_MAP_COUNT), 1), SHORT_FACTOR);
+	uint64_t count = size_multiply(MAX(job_limit(facts, CAUSE_MAP_COUNT), 1), SHORT_FACTOR);
 
 	SAY("on the host, run `sudo sysctl -w vm.max_map_count=%s`",
 	    count_show(MIN(size_round_up(MAX(count, asked), MIB), INT32_MAX)).text);
 }
 
-/* The wrapper leaves no entry in the log, but nobody else would choose the very size of its cap. */
-static void own_up(const struct job_facts *facts, char *fix)
-{
-	const struct job_start *start = &facts->start;
-	uint64_t size = known(facts, CAUSE_SHM);
-
-	if (size <= SHM_DEFAULT || start->shm_owner != OWNER_ENGINE ||
-	    (!start->shm_enlarged &&
-	     (!is_at_cap(facts) || start->shm_chosen || start->ignores_hints)))
-		return;
-	SAY("shmrun enlarged /dev/shm to %s", size_show(size).text);
-	if (facts->peak[CAUSE_SHM])
-		SAY(", of which %s was seen in use", size_show(facts->peak[CAUSE_SHM]).text);
-	SAY(". A program that finds room there may use it in place of the disk, so first ");
-	if (start->launcher == LAUNCHER_POD)
-		SAY("give the pod the annotation `shmrun/shm: 64Mi`");
-	else
-		SAY("go back to a smaller one with `--shm 64M` or the variable `SHMRUN_SHM=64M`");
-	SAY(", or for scikit-learn set `JOBLIB_TEMP_FOLDER=/tmp`");
-	if (start->launcher == LAUNCHER_POD)
-		SAY("; what a killed run leaves there counts against the next one");
-	SAY(". Otherwise ");
-}
-
 static void fix_memory_limit(const struct job_facts *facts, char *fix)
 {
-	uint64_t memory = higher_memory(facts, 0);
+	const struct room room = room_plan(facts, CAUSE_CGROUP_OOM, 0);
 
-	own_up(facts, fix);
-	if (memory) {
-		say_more_memory(facts, memory, fix);
-	} else if (known(facts, CAUSE_CGROUP_OOM)) {
-		SAY("move to a host with more RAM");
-	} else {
-		SAY("raise --memory (resources.limits.memory for a pod, --mem under Slurm)");
+	if (facts->start.shm_lowered && job_limit(facts, CAUSE_SHM) > SHM_DEFAULT) {
+		SAY("leave the pod as it is for now: shmrun has lowered its /dev/shm to %s, and halves "
+		    "that again while killed runs fill it. If the kills go on at the engine's own size, "
+		    "raise its memory limit", size_show(job_limit(facts, CAUSE_SHM)).text);
+		return;
 	}
-	SAY(", or use fewer workers; files in /dev/shm count against the limit");
+	if (room.shm && !room.memory) {
+		say_room(facts, &room, fix);
+		SAY(": it shows no sign of an ML job, and may fill whatever room it has there, which counts against its memory limit");
+		return;
+	}
+	if (room.shm)
+		say_room(facts, &room, fix);
+	else if (room.memory)
+		say_memory(facts, room.memory, fix);
+	else if (job_memory_limit(facts))
+		SAY("move to a host with more RAM");
+	else
+		SAY("raise --memory (resources.limits.memory for a pod, --mem under Slurm), which files in /dev/shm count against");
+	SAY("; or use fewer workers");
+}
+
+static void fix_host_memory(const struct job_facts *facts, char *fix)
+{
+	if (*facts->host_holder)
+		SAY("have the admin raise the memory limit of %s, or run less in it; the job's own limit was not reached",
+		    facts->host_holder);
+	else
+		SAY("%s", cause_specs[CAUSE_HOST_MEMORY].fix);
+	if (facts->oom == OOM_BY_HOST && facts->start.launcher == LAUNCHER_POD)
+		SAY(". The kernel kills a pod last if its resources.requests.memory equals its limit");
+}
+
+static void say_huge_pages(const struct job_start *start, char *fix)
+{
+	SAY(". Its /dev/shm has huge pages, in which a sparse file takes far more room, so also try %s",
+	    start->launcher == LAUNCHER_POD
+	            ? "the annotation `shmrun/huge-pages: \"off\"`, which is a pod's --huge-pages off"
+	            : "shmrun's `--huge-pages off`");
 }
 
 void remedy_for(const struct job_facts *facts, enum cause cause, uint64_t asked, char fix[FIX_SIZE])
@@ -307,12 +288,14 @@ void remedy_for(const struct job_facts *facts, enum cause cause, uint64_t asked,
 		fix_memory_limit(facts, fix);
 		break;
 	case CAUSE_HOST_MEMORY:
-		own_up(facts, fix);
-		SAY("%s", cause_specs[cause].fix);
+		fix_host_memory(facts, fix);
 		break;
 	default:
 		SAY("%s", cause_specs[cause].fix);
 	}
+	if (facts->start.has_huge_pages &&
+	    (cause == CAUSE_SHM || cause == CAUSE_CGROUP_OOM || cause == CAUSE_HOST_MEMORY))
+		say_huge_pages(&facts->start, fix);
 }
 
 /* A reader who cannot set a flag can still use the program's own switch, or shmrun exec. */
@@ -321,14 +304,18 @@ static void add_fix(const struct job_facts *facts, struct suspect *suspect)
 	const struct program_switch *own = suspect->own_switch;
 	enum launcher launcher = facts->start.launcher;
 	bool is_shm = suspect->cause == CAUSE_SHM;
-	bool exec_helps = is_shm ? !facts->start.spills && !(own && own->opens_shm_by_path)
-	                         : suspect->cause == CAUSE_NOFILE;
+	bool is_by_path = (own && own->opens_shm_by_path) || strstr(suspect->evidence, "/dev/shm/");
+	bool exec_helps = is_shm ? !(own && own->opens_shm_by_path) : suspect->cause == CAUSE_NOFILE;
+	bool is_inside = is_shm && launcher == LAUNCHER_INSIDE;
 	char *fix = suspect->fix;
 
 	*fix = '\0';
-	if (is_shm && !exec_helps && launcher == LAUNCHER_INSIDE)
+	if (is_inside && (facts->start.spills ? is_by_path && !facts->start.spill_is_short : !exec_helps))
 		SAY("shmrun exec cannot move files that a program opens in /dev/shm by path, so ask "
 		    "whoever runs this container for a larger /dev/shm");
+	else if (is_inside && facts->start.spills)
+		SAY("start the job with `shmrun exec --spill-dir DIRECTORY -- COMMAND`, and name a "
+		    "directory with more room, such as one on a disk");
 	else
 		remedy_for(facts, suspect->cause, suspect->amount, fix);
 	if (exec_helps && (launcher == LAUNCHER_UNKNOWN || (launcher == LAUNCHER_POD && is_shm)))
@@ -348,21 +335,20 @@ void remedy_add_fixes(const struct job_facts *facts, struct verdict *verdict)
 
 void remedy_for_now(const struct job_facts *facts, enum cause cause, char fix[FIX_SIZE])
 {
-	uint64_t had = known(facts, CAUSE_SHM);
-	uint64_t size = size_round_up(size_multiply(had, SHORT_FACTOR), GIB);
+	uint64_t size = size_multiply(job_limit(facts, CAUSE_SHM), SHORT_FACTOR);
 
 	*fix = '\0';
-	if (cause == CAUSE_PIDS ||
-	    (cause == CAUSE_SHM && facts->start.launcher == LAUNCHER_INSIDE)) {
-		SAY("for the next run, ");
-		(cause == CAUSE_PIDS ? fix_pids : fix_shm)(facts, 0, fix);
-	} else if (cause == CAUSE_SHM && say_if_foreign(facts, size, fix)) {
-		return;
-	} else if (cause == CAUSE_SHM && within_cap(facts, size) <= had) {
-		lift_cap(facts, size, 0, fix);
-	} else if (cause == CAUSE_SHM) {
+	size = facts->start.launcher == LAUNCHER_INSIDE || job_keeps_shm_full(facts)
+	               ? 0
+	               : growable(facts, size_round_up(size, GIB));
+	if (cause == CAUSE_SHM && size) {
 		SAY("to enlarge it now: ");
 		say_grow(facts, size, fix);
+	} else if (cause == CAUSE_SHM || cause == CAUSE_PIDS) {
+		char next[FIX_SIZE];
+
+		remedy_for(facts, cause, 0, next);
+		SAY("for the next run, %s", next);
 	} else if (cause == CAUSE_NOFILE && higher_nofile(facts, 0)) {
 		SAY("a later exec will need its own ulimit -Sn; to raise it now: sudo shmrun grow%s %s --nofile %s",
 		    facts->start.policy_option, facts->start.id,

@@ -1,5 +1,6 @@
 #include "diagnose/scan.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -32,6 +33,8 @@ static const char guesses[] = " perhaps | maybe | possibly | probably |it is pos
 
 enum {
 	SENTENCE_MOST = 160,
+	PATH_MOST = 200,
+	OWN_LINES_MOST = 64,
 	PROGRAM_LINES = 200 /* how long before a message its program may have shown itself */
 };
 
@@ -57,6 +60,8 @@ enum {
 	TERM_ADVICE,
 	TERM_GUESS,
 	TERM_OTHER_ERROR,
+	TERM_OWN_LINE,
+	TERM_PYTHON_WARNING,
 	TERM_PROGRAMS /* one for each program's switch */
 };
 
@@ -88,6 +93,8 @@ struct scan {
 	size_t count, said_count;
 	uint64_t now;
 	size_t unsure_end; /* of the advice or the guess in this line, or 0 */
+	uint64_t warning_at; /* when a Python warning last began */
+	struct strv own_lines;
 	const struct line *line;
 	struct lines lines;
 };
@@ -105,6 +112,32 @@ static __attribute__((noinline)) void skip_sentence(struct scan *scan, size_t at
 	scan->unsure_end = at + 1;
 }
 
+/* Whether the phrase that ends there is deep in a path, other than one in /dev/shm. */
+static __attribute__((noinline)) bool is_in_path(const struct line *line, size_t end)
+{
+	size_t start = end - 1, slashes = 0;
+
+	for (; start && end - start < PATH_MOST; start--) {
+		unsigned char byte = (unsigned char)line->text[start - 1];
+
+		if (!isalnum(byte) && !strchr("/._-", byte))
+			break;
+		slashes += byte == '/';
+	}
+	return slashes >= 2 && !memmem(line->text + start, end - start, "/shm", strlen("/shm"));
+}
+
+static __attribute__((noinline)) void keep_own_line(struct scan *scan, size_t at)
+{
+	const struct line *line = scan->line;
+	struct strv *kept = &scan->own_lines;
+
+	at += at < line->length && line->text[at] == ' ';
+	if (kept->count == OWN_LINES_MOST)
+		free(take_pointer(kept->items[--kept->count]));
+	strv_take(kept, text_new("%.*s", (int)MIN(line->length - at, OWN_LINE_SIZE), line->text + at));
+}
+
 static void note_match(size_t term, size_t end, void *context)
 {
 	struct scan *scan = context;
@@ -115,9 +148,12 @@ static void note_match(size_t term, size_t end, void *context)
 		skip_sentence(scan, end, term == TERM_GUESS);
 		return;
 	}
+	if (term == TERM_OWN_LINE && scan->matches[term].seen != scan->now &&
+	    scan->line->text[end - 1] == ':')
+		keep_own_line(scan, end);
 	if (terms[term].is_says) {
 		if (scan->matches[term].seen == scan->now || end <= scan->line->own_start ||
-		    end > scan->line->own_end)
+		    end > scan->line->own_end || is_in_path(scan->line, end))
 			return;
 		scan->said[scan->said_count++] = terms[term].first_row;
 	}
@@ -276,9 +312,16 @@ static void scan_line(const struct line *line, void *context)
 	scan->line = line;
 	scan->said_count = scan->unsure_end = 0;
 	matcher_run(matcher, line->text, line->length, note_match, scan);
+
+	/* Python ends a warning with the line of source that it came from, indented by two. */
+	bool is_source = scan->warning_at && scan->warning_at + 1 == scan->now &&
+	                 !memcmp(line->text, "  ", 2) && line->text[2] != ' ';
+
+	if (scan->matches[TERM_PYTHON_WARNING].seen == scan->now)
+		scan->warning_at = memmem(line->text, line->length, ".py:", strlen(".py:")) ? scan->now : 0;
 	if (scan->said_count)
-		record_first_fits(scan, scan->matches[TERM_QUOTATION].seen == scan->now &&
-		                                line->length < EVIDENCE_SIZE);
+		record_first_fits(scan, is_source || (scan->matches[TERM_QUOTATION].seen == scan->now &&
+		                                line->length < EVIDENCE_SIZE));
 }
 
 static size_t term_for(const char *phrases, bool is_says)
@@ -308,6 +351,8 @@ void scan_prepare(void)
 	terms[TERM_QUOTATION].phrases = quotations;
 	terms[TERM_ADVICE].phrases = advice;
 	terms[TERM_GUESS].phrases = guesses;
+	terms[TERM_OWN_LINE].phrases = " shmrun: ";
+	terms[TERM_PYTHON_WARNING].phrases = "userwarning: |futurewarning: |deprecationwarning: |runtimewarning: |resourcewarning: |syntaxwarning: ";
 	terms[TERM_OTHER_ERROR].phrases = SAYS_OTHER_ERRNO;
 	for (size_t i = 0; i < program_count; i++)
 		terms[TERM_PROGRAMS + i].phrases = program_switches[i].shown_by;
@@ -347,6 +392,7 @@ void scan_free_at(struct scan **scan)
 	free((*scan)->sightings);
 	free((*scan)->matches);
 	free((*scan)->said);
+	strv_free(&(*scan)->own_lines);
 	free(take_pointer(*scan));
 }
 
@@ -367,6 +413,11 @@ void scan_feed(struct scan *scan, const char *bytes, size_t length)
 void scan_finish(struct scan *scan)
 {
 	lines_finish(&scan->lines);
+}
+
+const struct strv *scan_own_lines(const struct scan *scan)
+{
+	return &scan->own_lines;
 }
 
 const struct sighting *scan_sightings(const struct scan *scan, size_t *count)

@@ -5,9 +5,11 @@
 
 #include "diagnose/programs.h"
 #include "diagnose/signatures.h"
+#include "util/strv.h"
 
 enum {
-	EVIDENCE_SIZE = 320
+	EVIDENCE_SIZE = 320,
+	OWN_LINE_SIZE = 1024
 };
 
 /* What a message's prefix, and the lines before it, show of where it came from. */
@@ -47,6 +49,9 @@ void scan_finish(struct scan *scan);
 
 /* Returns one sighting for each signature that has matched; scan owns them. */
 const struct sighting *scan_sightings(const struct scan *scan, size_t *count);
+
+/* Returns what followed "shmrun: " in the first lines that have it, and in the last. */
+const struct strv *scan_own_lines(const struct scan *scan);
 
 /* Both return 0 if there is none. A size has a unit, or follows the word "size". */
 uint64_t amount_first(const char *text);

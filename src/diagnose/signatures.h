@@ -8,7 +8,7 @@
 enum {
 	NEAR_LINES = 24, /* spans the last frames of eight ranks' interleaved tracebacks */
 	CLOSE_LINES = 2, /* the same for a general reading, which is easier to mislead */
-	CANDIDATES_MOST = 4
+	CANDIDATES_MOST = 5
 };
 
 enum trait {
@@ -20,9 +20,10 @@ enum trait {
 	TRAIT_GENERAL = 1 << 5, /* counts behind the exact rows, and not against a nearer error of
 	                           another kind */
 	TRAIT_OTHER_ERROR = 1 << 6, /* a lookalike that accounts for the guesses that follow it */
-	TRAIT_SHOWS_PLAN = 1 << 7,  /* these two are no failure, but show how the job was started */
-	TRAIT_SHOWS_BUILD = 1 << 8,
+	TRAIT_SHOWS_VOLUME = 1 << 7, /* its /dev/shm is a pod's emptyDir */
+	TRAIT_SHOWS_BUILD = 1 << 8, /* no failure, but shows how the job was started */
 	TRAIT_CLOSE = 1 << 9, /* its near is within CLOSE_LINES */
+	TRAIT_COUNTED = 1 << 10, /* no message, but a failure that the kernel has counted */
 };
 
 struct signature {

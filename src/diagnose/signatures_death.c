@@ -16,7 +16,7 @@
 
 #define WORKER                                                                                         \
 	"dataloader|worker|process|child|engine core|enginecore|executor|actor|kernel| rank |backend|" \
-	"daemon|raylet|replica|runner|browser|protocol error"
+	" stub |daemon|raylet|replica|runner|browser|protocol error"
 #define DIED                                                                                             \
 	" died|unexpectedly|abruptly|prematurely|no longer alive|not alive| is dead| are dead| crashed|" \
 	"disappeared|vanished|exited abnormally|terminated abnormally|workerlost|lost worker|"           \
@@ -38,8 +38,9 @@ const struct signature bus_error_signatures[] = {
 	{ .says = SAYS_SIGBUS,
 	  .with = "dataloader|in worker|shared memory",
 	  .unless = "handler for|installed|registered",
-	  .means = { HIGH(SHM) },
-	  .why = "a loader's worker wrote a batch to a page that /dev/shm could not supply" },
+	  .means = { MEDIUM(SHM), LOW(DISK) },
+	  .why = "a loader's worker gets this when /dev/shm has no room for a batch, and also when a "
+	         "file that it maps is cut short" },
 	{ .says = SAYS_SIGBUS,
 	  .unless = "handler for|installed|registered|registering|installing|http|curl",
 	  .traits = TRAIT_VAGUE,
@@ -129,6 +130,19 @@ const struct signature stall_signatures[] = {
 	  .traits = TRAIT_AFTERMATH,
 	  .means = { LOW(SHM), LOW(HOST_MEMORY), LOW(DISK) },
 	  .why = "Ray's object store, which /dev/shm and RAM bound, is full and could not spill" },
+	{ .says = "not healthy|unhealthy|failed to start|not responding|is not alive",
+	  .with = " stub ",
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { LOW(SHM), LOW(CGROUP_OOM), LOW(HOST_MEMORY) },
+	  .why = "the server lost a helper process, which talks to it through /dev/shm" },
+	{ .says = "no resources|insufficient resources|out of resources|not enough resources|"
+	          "insufficient system resources|lack of resources|out_of_resource|err_no_resource",
+	  .with = FAILED,
+	  .unless = "no resources found|cluster|schedul|quota|for launch|shared memory|" SAYS_OTHER_ERRNO,
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { LOW(SHM), LOW(MEMLOCK), LOW(NOFILE), LOW(PIDS), LOW(GPU_MEMORY) },
+	  .why = "these are the program's own words, and do not say which resource it lacked",
+	  .check = "rerun under `shmrun --watch`, which shows the use of each limit" },
 	{ .says = DIED,
 	  .with = WORKER,
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,

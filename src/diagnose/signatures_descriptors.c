@@ -18,6 +18,13 @@ const struct signature descriptor_signatures[] = {
 	  .check = "compare `sysctl fs.inotify.max_user_instances` with "
 	           "`find /proc/*/fd -lname anon_inode:inotify | wc -l`" },
 	{ .says = SAYS_EMFILE,
+	  .near = "zmq|zeromq|nanomsg|pynng|netcdf|hdf4|pyhdf|cfitsio|open_files_limit|fuse ",
+	  .traits = TRAIT_CLOSE,
+	  .means = { MEDIUM(NOFILE) },
+	  .why = "this library gives the kernel's message for a cap of its own too, such as ZeroMQ's 1023 sockets",
+	  .check = "if `ls /proc/PID/fd | wc -l` stays well below `ulimit -n`, raise the library's "
+	           "own cap, such as ZMQ_MAX_SOCKETS" },
+	{ .says = SAYS_EMFILE,
 	  .means = { HIGH(NOFILE) },
 	  .why = "the process has as many descriptors as its soft limit allows" },
 	{ .says = "received 0 items of ancdata",

@@ -45,7 +45,7 @@
 #define MAIN_MEMORY "system memory|host memory|physical memory|memory limit|memory quota| ram "
 #define STORAGE                                                                                    \
 	"disk space|space on |space in /|space at /|storage space|free space|filesystem|"          \
-	"file system| disk | /tmp| /var/|tmpdir|temporary directory"
+	"file system| disk |tmpdir|temporary directory"
 
 #define BY_NUMBER(number, name, ...)                                                               \
 	{                                                                                          \
@@ -69,7 +69,11 @@ const struct signature general_signatures[] = {
 	READING(MAPPINGS, "", "memory mappings", MEDIUM(MAP_COUNT)),
 	READING(TASKS, "", "processes or threads", MEDIUM(PIDS)),
 	READING(STORAGE, "|memory|increas|too many|does *not* mean|larger than|less than|exceed",
-	        "a disk or a path", MEDIUM(DISK), LOW(SHM)),
+	        "a disk", MEDIUM(DISK), LOW(SHM)),
+	{ .says = " /tmp is full| /tmp full| /var is full| /tmp has no| /tmp is too small|out of room in /|no room in /|no room on /",
+	  .traits = TRAIT_GENERAL | TRAIT_VAGUE,
+	  .means = { MEDIUM(DISK), LOW(SHM) },
+	  .why = "the message says that a directory is short of room" },
 	READING(MAIN_MEMORY, "|increas|too many", "main memory", MEDIUM(CGROUP_OOM),
 	        MEDIUM(HOST_MEMORY)),
 	{ .says = "memory limit|memory quota|memory usage| mem | vmem |runtime.outofmemory",
@@ -98,9 +102,6 @@ const struct signature general_signatures[] = {
 };
 
 const struct signature start_signatures[] = {
-	{ .says = "shmrun: /dev/shm ",
-	  .traits = TRAIT_SHOWS_PLAN,
-	  .why = "the wrapper started the job" },
 	{ .says = "failed to solve|did not complete successfully: exit code|executor failed running|"
 	          "error building at step|building at step run|returned a non-zero code",
 	  .traits = TRAIT_SHOWS_BUILD,

@@ -87,15 +87,10 @@ const struct signature memory_signatures[] = {
 	  .means = { MEDIUM(GPU_MEMORY) },
 	  .why = "the framework found the GPU full, and tries to do with less" },
 
-	{ .says = RDMA_CALLS,
-	  .with = SAYS_ENOMEM,
-	  .unless = "fi_mr_reg| efa ", /* these adapters have a low limit of their own */
-	  .means = { HIGH(MEMLOCK) },
-	  .why = "RDMA pins its buffers, and pinned pages count against the memlock limit" },
 	{ .says = SAYS_ENOMEM "|" RETURNS("12"),
 	  .with = RDMA_CALLS "|" RDMA_STACK,
 	  .means = { MEDIUM(MEMLOCK), LOW(HOST_MEMORY) },
-	  .why = "error 12 is ENOMEM, which RDMA gives when it may pin no more pages" },
+	  .why = "RDMA gives ENOMEM when it may pin no more pages, and at its adapter's own limits" },
 	{ .says = "rlimit_memlock|max locked memory|ulimit -l|memlock|locked memory limit",
 	  .with = "too low|too small|increase|increasing|exceed|insufficient|please set|"
 	          "may be too|set too|severely limit|" SAYS_ENOMEM,
@@ -168,6 +163,11 @@ const struct signature memory_signatures[] = {
 	          "attempt to protect stack guard pages failed|error in munmap",
 	  .means = { MEDIUM(MAP_COUNT), LOW(HOST_MEMORY) },
 	  .why = "a mapping could not be made or split, as happens when a process has too many" },
+	{ .says = SAYS_ENOMEM,
+	  .with = "mprotect|unmap|mappedmemory|mapped memory|llvm| jit ",
+	  .means = { MEDIUM(MAP_COUNT), LOW(HOST_MEMORY) },
+	  .why = "a mapping was being split or freed, as a JIT does for each function, and that takes no memory",
+	  .check = ENOMEM_CHECK },
 	{ .says = "mmap|mprotect|munmap|memmap|memory map|memory-map",
 	  .with = SAYS_NO_MEMORY,
 	  .means = { MEDIUM(MAP_COUNT), MEDIUM(HOST_MEMORY) },
@@ -218,10 +218,15 @@ const struct signature memory_signatures[] = {
 	  .traits = TRAIT_VAGUE,
 	  .means = { MEDIUM(GPU_MEMORY), LOW(HOST_MEMORY) },
 	  .why = "memory ran out, and the line mentions a GPU" },
-	{ .says = SAYS_NO_MEMORY
-	  "| memoryerror|outofmemoryexception|bad_alloc|memory exhausted|memory allocation of |"
-	  "memory allocation failed|not enough memory|insufficient memory|malloc failed|"
-	  "failed to allocate memory|unable to allocate memory",
+	{ .says = "out of memory|not enough memory|insufficient memory|failed to allocate memory|"
+	          "unable to allocate memory|memory allocation failed",
+	  .unless = "no out of memory|might run out|may run out|nodes are available|" SAYS_ENOMEM,
+	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
+	  .means = { MEDIUM(HOST_MEMORY), LOW(GPU_MEMORY), LOW(CGROUP_OOM), LOW(MAP_COUNT), LOW(SHM) },
+	  .why = "these are the program's own words, and do not say which memory ran out",
+	  .check = "watch `free -h` and, if the job uses a GPU, `nvidia-smi` while it runs" },
+	{ .says = SAYS_ENOMEM "| memoryerror|outofmemoryexception|bad_alloc|memory exhausted|"
+	                      "memory allocation of |malloc failed",
 	  .unless = "no out of memory|might run out|may run out|nodes are available",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { MEDIUM(HOST_MEMORY), LOW(MAP_COUNT), LOW(CGROUP_OOM), LOW(SHM) },

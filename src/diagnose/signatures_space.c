@@ -74,8 +74,9 @@ const struct signature space_signatures[] = {
 	  .why = "MPI could not make the file behind its shared memory, normally in /dev/shm" },
 	{ .says = "usage of emptydir volume",
 	  .with = "shm|shared-mem|sharedmem",
+	  .traits = TRAIT_SHOWS_VOLUME,
 	  .means = { MEDIUM(SHM), LOW(DISK) },
-	  .why = "the pod filled an emptyDir whose name suggests /dev/shm: raise its sizeLimit" },
+	  .why = "the pod filled an emptyDir whose name suggests /dev/shm" },
 	{ .says = "ora-00845|memory_target not supported",
 	  .means = { MEDIUM(SHM) },
 	  .why = "Oracle keeps MEMORY_TARGET in /dev/shm, which must be at least as large" },
@@ -101,6 +102,14 @@ const struct signature space_signatures[] = {
 	{ .says = "out of resource: shared memory|uses too much shared data|too much shared memory",
 	  .why = "a GPU kernel wants more on-chip shared memory than the GPU has, which is not "
 	         "/dev/shm: use smaller blocks or fewer stages" },
+
+	{ .says = "/dev/shm|shared memory|shared-memory|shared_memory| shm ",
+	  .with = "attach| open|import|connect",
+	  .also = FAILED,
+	  .near = "no such file",
+	  .traits = TRAIT_VAGUE | TRAIT_CLOSE,
+	  .means = { LOW(SHM) },
+	  .why = "the segment was missing, not short of room; at most, its maker failed for want of room" },
 
 	/* A failed step often leaves the errno of an earlier one, so the size counts for more. */
 	{ .says = "/dev/shm|shared memory|shared-memory|shared_memory| shm ",

@@ -1,6 +1,7 @@
 #include "diagnose/verdict.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "diagnose/job_facts.h"
@@ -24,7 +25,7 @@ static bool explains(const struct sighting *other, const struct sighting *sighti
 	unsigned traits = sighting->signature->traits;
 
 	if (other == sighting ||
-	    (signature->traits & (TRAIT_WARNING | TRAIT_SHOWS_PLAN | TRAIT_SHOWS_BUILD)) ||
+	    (signature->traits & (TRAIT_WARNING | TRAIT_SHOWS_BUILD)) ||
 	    sighting->last_line > other->last_line + FAILURE_LINES)
 		return false;
 	if ((signature->traits & TRAIT_OTHER_ERROR) && (traits & TRAIT_VAGUE) &&
@@ -100,6 +101,22 @@ static void offer_candidates(struct verdict *verdict, const struct sighting *sig
 	}
 }
 
+/* A plan's line starts with "/dev/shm ", and under Compose with "SERVICE: /dev/shm ". */
+static void find_plan_line(struct verdict *verdict, const struct strv *own_lines)
+{
+	strv_foreach(line, own_lines) {
+		char subject[sizeof(verdict->service)];
+
+		TEXT_SET(subject, "%.*s", (int)strcspn(line, ":"), line);
+		if (text_equal(subject, "warning"))
+			verdict->warns_of_spill |= text_matches(line, "*larger?directory*--spill-dir* *no?directory?will?do* *on?a?disk?with?--spill-dir*");
+		else if (text_after(line, "/dev/shm ") ||
+		         (text_after(text_after(line, subject), ": /dev/shm ") &&
+		          (!*verdict->service || text_ends_with(verdict->service, subject))))
+			TEXT_SET(verdict->plan_line, "%s", line);
+	}
+}
+
 struct verdict verdict_so_far(const struct scan *scan)
 {
 	struct verdict verdict = {
@@ -116,9 +133,7 @@ struct verdict verdict_so_far(const struct scan *scan)
 
 		if (!stands(sighting, all, count))
 			continue;
-		if (sighting->signature->traits & TRAIT_SHOWS_PLAN)
-			TEXT_SET(verdict.plan_line, "%s", sighting->evidence);
-		else if (sighting->signature->traits & TRAIT_SHOWS_BUILD)
+		if (sighting->signature->traits & TRAIT_SHOWS_BUILD)
 			verdict.is_build = true;
 		else if (!is_lookalike(sighting))
 			offer_candidates(&verdict, sighting,
@@ -133,6 +148,7 @@ struct verdict verdict_so_far(const struct scan *scan)
 			TEXT_SET(verdict.service, "%s", all[i].provenance.service);
 		}
 	}
+	find_plan_line(&verdict, scan_own_lines(scan));
 	remedy_add_fixes(&(struct job_facts){ 0 }, &verdict);
 	return verdict;
 }
@@ -212,8 +228,13 @@ bool verdict_is_failure(const struct verdict *verdict)
 	const struct suspect *first = &verdict->suspects[0];
 
 	return verdict->count && (first->confidence == CONFIDENCE_HIGH ||
-	                          (first->confidence == CONFIDENCE_MEDIUM && first->line &&
+	                          (first->confidence == CONFIDENCE_MEDIUM && (first->line || (first->traits & TRAIT_COUNTED)) &&
 	                           !(first->traits & (TRAIT_WARNING | TRAIT_GENERAL))));
+}
+
+const char *suspect_check(const struct suspect *suspect)
+{
+	return suspect->confidence == CONFIDENCE_HIGH ? NULL : cause_specs[suspect->cause].check;
 }
 
 const char *verdict_check(const struct verdict *verdict)

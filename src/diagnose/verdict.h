@@ -5,7 +5,7 @@
 #include "util/json.h"
 
 enum {
-	FIX_SIZE = 800
+	FIX_SIZE = 900
 };
 
 struct suspect {
@@ -16,7 +16,7 @@ struct suspect {
 	uint64_t line;   /* 0 if the evidence is not from the log */
 	char evidence[EVIDENCE_SIZE];
 	const char *why, *check;
-	char fact[160];  /* what is known of this limit, or empty */
+	char fact[320];  /* what is known of this limit, or empty */
 	uint64_t amount; /* the largest size or count that the messages behind it ask for, or 0 */
 	const struct program_switch *own_switch; /* or NULL */
 	char fix[FIX_SIZE];
@@ -33,7 +33,8 @@ struct verdict {
 	char unseen[320]; /* what could not be looked at, or empty */
 
 	/* What the log shows of how the job was started. */
-	char plan_line[EVIDENCE_SIZE]; /* the wrapper's, or empty */
+	char plan_line[OWN_LINE_SIZE]; /* shmrun's for that job, without "shmrun: "; or empty */
+	bool warns_of_spill;           /* shmrun exec did, of its directory */
 	bool is_build, is_pod;
 	char service[64]; /* Compose's, or empty */
 
@@ -57,6 +58,9 @@ void verdict_rank(struct verdict *verdict);
 
 /* Whether it names a limit that was met, rather than one that is near, guessed at or warned of. */
 bool verdict_is_failure(const struct verdict *verdict);
+
+/* Returns what would confirm it, or NULL if there is no doubt. */
+const char *suspect_check(const struct suspect *suspect);
 
 /* Returns the one check that separates the candidates, or NULL if there is no doubt. */
 const char *verdict_check(const struct verdict *verdict);

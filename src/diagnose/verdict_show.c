@@ -18,8 +18,9 @@ static void print_evidence(FILE *out, uint64_t line, const char *evidence)
 	print_field(out, label, evidence);
 }
 
-static void print_suspect(FILE *out, const struct suspect *suspect, const struct suspect *previous)
+static void print_suspect(FILE *out, const struct verdict *verdict, size_t index)
 {
+	const struct suspect *suspect = &verdict->suspects[index], *previous = index ? suspect - 1 : NULL;
 	const struct cause_spec *spec = &cause_specs[suspect->cause];
 	bool repeats = previous && previous->line == suspect->line && previous->why == suspect->why;
 
@@ -28,6 +29,8 @@ static void print_suspect(FILE *out, const struct suspect *suspect, const struct
 	print_evidence(out, suspect->line, repeats ? "as above" : suspect->evidence);
 	print_field(out, "why:", repeats ? NULL : suspect->why);
 	print_field(out, "fact:", suspect->fact);
+	if (suspect_check(suspect) != verdict_check(verdict))
+		print_field(out, "check:", suspect_check(suspect));
 	print_field(out, "fix:", suspect->fix);
 }
 
@@ -43,7 +46,7 @@ void verdict_print(FILE *out, const struct verdict *verdict)
 	if (!verdict->count)
 		fputs("no sign of an exhausted limit\n", out);
 	for (size_t i = 0; i < verdict->count; i++)
-		print_suspect(out, &verdict->suspects[i], i ? &verdict->suspects[i - 1] : NULL);
+		print_suspect(out, verdict, i);
 	if (check)
 		fprintf(out, "%s: %s\n",
 		        verdict->count > 1 ? "to tell them apart" : "to confirm it", check);
@@ -75,6 +78,7 @@ struct json *verdict_json(const struct verdict *verdict)
 		json_add_string(entry, "why", suspect->why);
 		if (*suspect->fact)
 			json_add_string(entry, "fact", suspect->fact);
+		json_add_string(entry, "check", suspect_check(suspect));
 		json_add_string(entry, "fix", suspect->fix);
 	}
 	json_add_string(root, "check", verdict_check(verdict));

@@ -1,5 +1,6 @@
 #include "monitor/container_facts.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -46,6 +47,8 @@ static void add_bounds(struct job_start *start, const struct plan *plan)
 	start->cap = shm->cap == UNLIMITED ? 0 : shm->cap;
 	start->cap_kind = shm->cap_kind;
 	TEXT_SET(start->cap_reason, "%s", shm->cap_reason);
+	if (start->has_huge_volume)
+		return;
 	start->ignores_hints = plan->ignores_hints;
 	if (shm->host_ipc && shm->action == ACTION_SET)
 		start->shm_owner = OWNER_HOST;
@@ -97,6 +100,9 @@ static void add_outcome(struct job_facts *facts, const struct plan *plan)
 
 	facts->start.is_planned = true;
 	facts->start.shm_enlarged = shm->is_enlarged;
+	facts->start.is_no_job = plan->evidence == EVIDENCE_NONE &&
+	                         (plan->shm_only || plan->exemption == EXEMPT_NO_SIGN);
+	facts->start.has_huge_pages |= is_in_effect(plan->huge.action);
 	if (!plan->applies)
 		return;
 	if (shm->action == ACTION_WOULD_SET)
@@ -113,6 +119,7 @@ static void add_outcome(struct job_facts *facts, const struct plan *plan)
 
 static void add_plan(struct job_facts *facts, const struct plan *plan)
 {
+	facts->start.has_huge_volume = plan->huge.way == HUGE_BY_VOLUME && plan->huge.action == ACTION_SET;
 	add_bounds(&facts->start, plan);
 	add_why_left(&facts->start, plan, plan_summarize(plan).text, "");
 	add_outcome(facts, plan);
@@ -120,8 +127,12 @@ static void add_plan(struct job_facts *facts, const struct plan *plan)
 
 static void add_log_entry(struct job_facts *facts, const struct json *entry)
 {
-	const struct plan plan = log_entry_plan(entry);
+	struct plan plan = log_entry_plan(entry);
 
+	for (enum evidence kind = 0; kind < EVIDENCE_COUNT; kind++)
+		if (text_equal(json_text_at(entry, "evidence"), evidence_names[kind]))
+			plan.evidence = kind;
+	facts->start.shm_lowered = strstr(json_text_at(entry, "summary"), "(lowered from ");
 	/* An entry has none if no plan was made, or if an early release wrote it. */
 	if (json_get(entry, "cap"))
 		add_bounds(&facts->start, &plan);
@@ -131,12 +142,24 @@ static void add_log_entry(struct job_facts *facts, const struct json *entry)
 	json_count(json_get(entry, "memory_limit_bytes"), &facts->limit[CAUSE_CGROUP_OOM]);
 }
 
+/* A limit that jobs share takes the place of the host's RAM. */
+static void add_shared_limit(struct job_facts *facts, uint64_t limit, const char *holder)
+{
+	uint64_t ram = job_limit(facts, CAUSE_HOST_MEMORY);
+
+	if (!limit || limit >= (ram ? ram : UNLIMITED))
+		return;
+	facts->limit[CAUSE_HOST_MEMORY] = limit;
+	TEXT_SET(facts->host_holder, "%s", holder);
+}
+
 static void add_usage(struct job_facts *facts, const struct usage *usage)
 {
 	for (enum meter meter = 0; meter < METER_COUNT; meter++) {
 		const struct gauge *gauge = &usage->of[meter];
 		enum cause cause = meter_causes[meter];
 
+		facts->measured[cause] |= gauge->known;
 		if (gauge->known && gauge->used >= facts->peak[cause])
 			facts->peak[cause] = gauge->used;
 		else if (meter == METER_NOFILE && facts->limit[cause])
@@ -148,8 +171,10 @@ static void add_usage(struct job_facts *facts, const struct usage *usage)
 		facts->start.nofile_hard = usage->of[METER_NOFILE].hard;
 	if (usage->shm_is_hosts)
 		facts->start.shm_owner = OWNER_HOST;
+	facts->start.has_huge_pages |= usage->shm_has_huge_pages && !usage->shm_is_hosts;
+	add_shared_limit(facts, usage->room.shared, usage->room.holder.name);
 	if (usage->oom_kills && usage->cgroup.is_own)
-		facts->oom = OOM_KILLED;
+		facts->oom = MAX(facts->oom, OOM_KILLED);
 	if (usage->pids_refusals && usage->cgroup.is_own)
 		facts->refused_pids = true;
 	if (usage->of[METER_MEMORY].known)
@@ -189,13 +214,28 @@ static enum shm_owner shm_owner(const struct json *inspected)
 	return shm_owner_of_ipc(json_text_at(inspected, "HostConfig.IpcMode"));
 }
 
+/* Engines show a volume's options in different places, but each quotes them whole. */
+static void add_huge_volume(struct job_facts *facts, const struct json *inspected)
+{
+	cleanup_free char *text = json_format(inspected, JSON_ONE_LINE);
+	const char *size = strstr(text, "," HUGE_OPTION ",mode=1777,nosuid,nodev,noexec");
+
+	if (!size)
+		return;
+	while (size > text && isdigit((unsigned char)size[-1]))
+		size--;
+	facts->limit[CAUSE_SHM] = strtoull(size, NULL, 10);
+	facts->start.shm_owner = OWNER_ENGINE;
+	facts->start.has_huge_pages = facts->start.has_huge_volume = true;
+}
+
 static void add_inspected(struct job_facts *facts, const struct json *inspected)
 {
 	const struct json *state = json_get(inspected, "State");
 	const struct json *config = json_get(inspected, "HostConfig");
 	const char *service = json_string(
 		json_get(json_path(inspected, "Config.Labels"), "com.docker.compose.service"));
-	uint64_t status = 0, memory, pids;
+	uint64_t status = 0, memory = 0, swap, pids;
 
 	facts->running = json_true(json_get(state, "Running"));
 	if (!facts->running && json_count(json_get(state, "ExitCode"), &status))
@@ -204,11 +244,16 @@ static void add_inspected(struct job_facts *facts, const struct json *inspected)
 		facts->oom = OOM_KILLED;
 	if (json_count(json_get(config, "Memory"), &memory))
 		facts->limit[CAUSE_CGROUP_OOM] = memory ? memory : UNLIMITED;
+	/* Unless told, an engine allows as much swap as memory. */
+	facts->start.limits_swap =
+		json_count(json_get(config, "MemorySwap"), &swap) && swap && swap != 2 * memory;
 	facts->start.launcher = service ? LAUNCHER_COMPOSE : LAUNCHER_RUN;
 	TEXT_SET(facts->start.service, "%s", service ? service : "");
 	facts->start.shm_owner = shm_owner(inspected);
 	if (facts->start.shm_owner == OWNER_ENGINE)
 		json_count(json_get(config, "ShmSize"), &facts->limit[CAUSE_SHM]);
+	if (facts->start.shm_owner == OWNER_USER)
+		add_huge_volume(facts, inspected);
 	if (json_get(config, "PidsLimit"))
 		facts->limit[CAUSE_PIDS] =
 			json_count(json_get(config, "PidsLimit"), &pids) && pids ? pids : UNLIMITED;
@@ -220,28 +265,49 @@ static void add_inspected(struct job_facts *facts, const struct json *inspected)
 static void add_parent(struct job_facts *facts, const char *name)
 {
 	struct cgroup parent = cgroup_named(CGROUP_MOUNT, 0, name);
-	struct cgroup_memory memory;
+	struct cgroup_room room = cgroup_room(&parent);
 	uint64_t own = facts->limit[CAUSE_CGROUP_OOM];
 
-	if (!cgroup_read_memory(&parent, &memory) || memory.limit >= (own ? own : UNLIMITED))
+	add_shared_limit(facts, room.shared, room.holder.name);
+	if (room.own >= (own ? own : UNLIMITED))
 		return;
-	facts->limit[CAUSE_CGROUP_OOM] = memory.limit;
-	TEXT_SET(facts->memory_holder, "%s",
-	         *memory.holder.name ? memory.holder.name : text_basename(name));
+	facts->limit[CAUSE_CGROUP_OOM] = room.own;
+	TEXT_SET(facts->memory_holder, "%s", text_basename(name));
 }
 
-static void add_kernel_record(struct job_facts *facts, const struct kernel_record *record)
+static void add_largest_user(struct job_facts *facts, const struct cgroup *cgroup)
+{
+	struct cgroup_user user = cgroup_largest_user(cgroup);
+
+	if (*user.name)
+		TEXT_SET(facts->largest_job, "the cgroup %s holds the most, %s, of which %s is shared memory",
+		         user.name, size_show(user.used).text, size_show(user.shmem).text);
+}
+
+static void add_kernel_record(struct job_facts *facts, const struct kernel_record *record,
+                              const struct cgroup *cgroup)
 {
 	facts->refused_pids |= record->refused_pids;
-	facts->oom_by_host = record->kill == KILL_BY_HOST;
-	if (record->kill >= KILL_AT_LIMIT)
-		facts->oom = OOM_KILLED;
-	else if (record->kill == KILL_NONE && facts->oom == OOM_UNKNOWN)
+	if (record->kill == KILL_NONE && facts->oom == OOM_UNKNOWN)
 		facts->oom = OOM_NONE;
+	if (record->kill == KILL_BY_HOST) {
+		facts->oom = OOM_BY_HOST;
+		add_shared_limit(facts, record->memory_limit, record->holder.name);
+		add_largest_user(facts, cgroup);
+	}
+	if (record->kill == KILL_AT_LIMIT)
+		facts->oom = OOM_AT_LIMIT;
 	if (record->kill == KILL_AT_LIMIT && record->memory_limit) {
 		facts->limit[CAUSE_CGROUP_OOM] = record->memory_limit;
 		TEXT_SET(facts->memory_holder, "%s", record->holder.name);
 	}
+}
+
+void container_facts_trace_kill(struct job_facts *facts, const struct cgroup *cgroup)
+{
+	struct kernel_record record = kernel_log_find_kill(cgroup);
+
+	add_kernel_record(facts, &record, cgroup);
 }
 
 void container_facts_update(struct job_facts *facts, const struct fact_sources *sources)
@@ -263,8 +329,12 @@ void container_facts_update(struct job_facts *facts, const struct fact_sources *
 		add_plan(facts, sources->plan);
 	if (sources->replanned)
 		add_bounds(&facts->start, sources->replanned);
-	if (sources->kernel)
-		add_kernel_record(facts, sources->kernel);
+	if (sources->kernel) {
+		const char *name = json_text_at(sources->inspected, "HostConfig.CgroupParent");
+		struct cgroup parent = cgroup_named(CGROUP_MOUNT, 0, *name ? name : "/");
+
+		add_kernel_record(facts, sources->kernel, &parent);
+	}
 	if (sources->usage)
 		add_usage(facts, sources->usage);
 }

@@ -25,3 +25,6 @@ struct fact_sources {
 
 /* Updates the facts with what the sources say. The peaks only rise. */
 void container_facts_update(struct job_facts *facts, const struct fact_sources *sources);
+
+/* For a container that has had an OOM kill: reads whose memory ran out. */
+void container_facts_trace_kill(struct job_facts *facts, const struct cgroup *cgroup);

@@ -38,6 +38,8 @@ int explain_gather(struct job *job, struct scan *scan, struct error *err)
 
 		usage_read_all(&usage);
 		container_facts_update(&job->facts, &(struct fact_sources){ .usage = &usage });
+		if (usage.oom_kills)
+			container_facts_trace_kill(&job->facts, &usage.cgroup);
 	}
 	strv_foreach(path, &job->log_files) {
 		cleanup_close int fd = file_open_regular(path, DROP_ERROR);
@@ -72,7 +74,7 @@ void explain_print_state(FILE *out, const struct job_facts *facts)
 		fputs("container: not running", out);
 	else
 		fprintf(out, "container: exit status %d", facts->exit_status);
-	if (facts->oom == OOM_KILLED)
+	if (facts->oom >= OOM_KILLED)
 		fputs(", OOM kill", out);
 	for (size_t i = 0; i < ARRAY_SIZE(shown_limits); i++) {
 		const struct shown_limit *shown = &shown_limits[i];
@@ -98,7 +100,7 @@ void explain_add_state(struct json *object, const struct job_facts *facts)
 		json_add_count(state, "exit_status", (uint64_t)facts->exit_status);
 	json_add_string(state, "left_alone",
 	                *facts->start.left_alone ? facts->start.left_alone : NULL);
-	json_add_bool(state, "oom_killed", facts->oom == OOM_KILLED);
+	json_add_bool(state, "oom_killed", facts->oom >= OOM_KILLED);
 	for (size_t i = 0; i < ARRAY_SIZE(shown_limits); i++) {
 		uint64_t limit = facts->limit[shown_limits[i].cause];
 

@@ -8,7 +8,7 @@
 /* In seconds. */
 #define TRACEBACK_TIME 1.0 /* for a traceback to arrive whole */
 #define RUNTIME_TIME 0.25  /* for the job to replace the runtime's process */
-#define OUTLIVED_TIME 30.0 /* a job that prints for this long after a message has survived it */
+#define OUTLIVED_TIME 30.0 /* a job that runs for this long after a message has survived it */
 #define SAVING_TIME 10.0   /* for which a step may save up its unused processor time */
 
 const struct monitor_probes monitor_real_probes = { clock_now, clock_processor_time, usage_read,
@@ -94,7 +94,7 @@ static void read_meter(struct monitor *monitor, enum meter meter)
 	const struct monitor_probes *probes = monitor->setup->probes;
 	struct usage *usage = &monitor->usage;
 	uint64_t host_kills = monitor->host_oom_kills;
-	enum oom before = monitor->facts.oom;
+	uint64_t kills = usage->oom_kills;
 	bool was_refused = monitor->facts.refused_pids;
 
 	/* Read first, so that a kill between the two readings is in at least one of them. */
@@ -102,12 +102,13 @@ static void read_meter(struct monitor *monitor, enum meter meter)
 		probes->host_oom_kills(&host_kills);
 	probes->read(usage, meter);
 	container_facts_update(&monitor->facts, &(struct fact_sources){ .usage = usage });
-	monitor->meters[meter].was_read |= usage->of[meter].known;
+	if (usage->oom_kills > kills)
+		container_facts_trace_kill(&monitor->facts, &usage->cgroup);
 	if (meter == METER_MEMORY && usage->of[meter].known && usage->cgroup.is_own) {
 		monitor->host_oom_kills = host_kills;
 		monitor->shmem_peak = MAX(monitor->shmem_peak, usage->shmem);
 	}
-	if (monitor->facts.oom != before || monitor->facts.refused_pids != was_refused)
+	if (usage->oom_kills > kills || monitor->facts.refused_pids != was_refused)
 		judge_soon(monitor);
 }
 
@@ -191,6 +192,13 @@ static struct verdict weigh(struct monitor *monitor, bool is_complete)
 	return verdict;
 }
 
+/* Whether only the log speaks of a limit, in a container whose other limits are measured. */
+static bool is_hearsay(const struct job_facts *facts, const struct suspect *suspect)
+{
+	return facts->running && facts->measured[CAUSE_NOFILE] && suspect->line &&
+	       !facts->measured[suspect->cause];
+}
+
 static void judge(struct monitor *monitor)
 {
 	const struct monitor_setup *setup = monitor->setup;
@@ -200,13 +208,16 @@ static void judge(struct monitor *monitor)
 	/* SIGBUS ends a job with no message, and its exit status may be out of sight. */
 	bool has_failed = verdict_is_failure(&verdict) ||
 	                  (monitor->ended_full && verdict.count && first->cause == CAUSE_SHM);
-	bool is_in_doubt = has_failed && first->confidence < CONFIDENCE_HIGH &&
-	                   monitor->facts.running && silence < setup->patience;
-	bool is_outlived =
-		monitor->sighted_lines && monitor->text_at - monitor->sighted_at >= OUTLIVED_TIME;
+	bool is_in_doubt = setup->patience > 0 && monitor->facts.running &&
+	                   (!has_failed || is_hearsay(&monitor->facts, first) ||
+	                    (first->line && first->confidence < CONFIDENCE_HIGH &&
+	                     silence < setup->patience));
+	bool is_outlived = monitor->sighted_lines && monitor->facts.running &&
+	                   now(monitor) - monitor->sighted_at >= OUTLIVED_TIME;
+	/* The next reading may bear out a message that the last one overruled. */
+	bool may_change = monitor->sighted_lines && monitor->facts.running && !is_outlived;
 
-	monitor->judge_at =
-		is_in_doubt || silence < TRACEBACK_TIME ? now(monitor) + TRACEBACK_TIME : 0;
+	monitor->judge_at = may_change || silence < TRACEBACK_TIME ? now(monitor) + TRACEBACK_TIME : 0;
 	if (has_failed && !is_in_doubt && first->confidence > monitor->told[first->cause]) {
 		setup->tell(monitor, &(struct finding){ FINDING_VERDICT, .verdict = &verdict,
 		                                        .is_repeat = monitor->told[first->cause] });
@@ -244,13 +255,15 @@ struct verdict monitor_conclude(struct monitor *monitor, int exit_status)
 	 * The job's cgroup is deleted as it ends, with its count of OOM kills. So a kill in its
 	 * last moment shows only in the host's count.
 	 */
-	if (monitor->usage.pid && !facts->running && facts->oom != OOM_KILLED &&
+	if (monitor->usage.pid && !facts->running && facts->oom < OOM_KILLED &&
 	    monitor->host_counts_kills && monitor->setup->probes->host_oom_kills(&kills)) {
 		if (kills == monitor->host_oom_kills)
 			facts->oom = OOM_NONE;
-		else if (exit_status > 0 && monitor->meters[METER_MEMORY].was_read &&
+		else if (exit_status > 0 && facts->measured[CAUSE_CGROUP_OOM] &&
 		         monitor->usage.cgroup.is_own)
 			facts->oom = OOM_KILLED;
+		if (facts->oom == OOM_KILLED)
+			container_facts_trace_kill(facts, &monitor->usage.cgroup);
 	}
 	return weigh(monitor, true);
 }

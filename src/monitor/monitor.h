@@ -35,8 +35,8 @@ struct monitor_setup {
 
 	/*
 	 * In seconds. With 0, a verdict is told at once and the whole log counts. Otherwise a
-	 * doubtful verdict waits until the job has ended or has been silent for this long, and old
-	 * messages are forgotten.
+	 * doubtful verdict waits until the job has ended or has been silent for this long, one
+	 * that nothing can measure waits for the end, and old messages are forgotten.
 	 */
 	double patience;
 };
@@ -53,7 +53,7 @@ struct monitor {
 		double paid_at; /* before which it must not run, to stay within its share */
 	} steps[POLL_STEP_COUNT];
 	struct {
-		bool was_read, told_near, told_climb;
+		bool told_near, told_climb;
 		struct trend trend;
 	} meters[METER_COUNT];
 	uint64_t shmem_peak;

@@ -156,11 +156,12 @@ static int job_exit_status(struct watch *watch)
 static void add_plan(struct job_facts *facts, const struct launch *launch, const struct plan *plan)
 {
 	const char *memory = strv_value(&launch->command->flags, "memory");
+	const char *swap = strv_value(&launch->command->flags, "memory-swap");
 
 	if (memory)
 		size_parse(memory, &facts->limit[CAUSE_CGROUP_OOM]);
 	facts->start.launcher = LAUNCHER_RUN;
-	facts->start.shm_chosen = strv_value(&launch->command->flags, "shm-size");
+	facts->start.limits_swap = swap && !text_equal(swap, "-1");
 	container_facts_update(facts, &(struct fact_sources){ .plan = plan,
 	                                                      .policy = launch->policy,
 	                                                      .engine = launch->command->engine,

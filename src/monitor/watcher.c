@@ -168,7 +168,7 @@ void watcher_drain(struct watcher *watcher, double patience)
 /* Without root, the cgroup's shared memory stands in for /dev/shm's. */
 static uint64_t shm_peak(const struct monitor *monitor)
 {
-	return monitor->meters[METER_SHM].was_read && !monitor->usage.shm_is_hosts
+	return monitor->facts.measured[CAUSE_SHM] && !monitor->usage.shm_is_hosts
 	               ? monitor->facts.peak[CAUSE_SHM]
 	               : monitor->shmem_peak;
 }
@@ -181,7 +181,7 @@ static void print_peaks(const struct monitor *monitor)
 		uint64_t limit = monitor->facts.limit[meter_causes[meter]];
 		uint64_t peak = meter == METER_SHM ? shm_peak(monitor)
 		                                   : monitor->facts.peak[meter_causes[meter]];
-		bool exact = monitor->meters[meter].was_read &&
+		bool exact = monitor->facts.measured[meter_causes[meter]] &&
 		             (meter != METER_SHM || !monitor->usage.shm_is_hosts);
 
 		if (!exact && !peak) {
@@ -195,7 +195,7 @@ static void print_peaks(const struct monitor *monitor)
 			TEXT_APPEND(line, " of %s", meter_show(meter, limit).text);
 	}
 	watcher_say("peaks: %s%s%s", *line ? line : "none", unread,
-	            geteuid() && !monitor->meters[METER_SHM].was_read ? " (root can read more)"
+	            geteuid() && !monitor->facts.measured[CAUSE_SHM] ? " (root can read more)"
 	                                                              : "");
 }
 

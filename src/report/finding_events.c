@@ -38,8 +38,11 @@ void finding_post(struct monitor *monitor, const struct finding *finding)
 {
 	const struct watched_container *container = (const struct watched_container *)monitor;
 
-	/* Many a healthy job keeps near its memory limit. */
-	if (finding->kind != FINDING_VERDICT && finding->meter != METER_MEMORY)
+	/* Many a healthy job keeps near its memory limit, and a cache keeps its /dev/shm full. */
+	bool is_usual = finding->meter == METER_MEMORY ||
+	                (finding->meter == METER_SHM && job_keeps_shm_full(&monitor->facts));
+
+	if (finding->kind != FINDING_VERDICT && !is_usual)
 		post_warning(monitor->owner, container, finding);
 	else if (finding->kind == FINDING_VERDICT && !finding->is_repeat)
 		post_verdict(monitor->owner, container, &finding->verdict->suspects[0]);

@@ -201,7 +201,7 @@ static bool has_long_id(const char *name)
 	return false;
 }
 
-static bool holds_one_job(const char *path)
+bool cgroup_holds_one_job(const char *path)
 {
 	const char *name = text_basename(path);
 
@@ -235,7 +235,7 @@ struct cgroup_room cgroup_room(const struct cgroup *cgroup)
 		if (!read_room(directory, cgroup->is_v2, &limit))
 			continue;
 		if (!cgroup->is_own || !text_equal(directory, cgroup->path))
-			is_shared = is_shared || !holds_one_job(name);
+			is_shared = is_shared || !cgroup_holds_one_job(name);
 		if (!is_shared) {
 			room.own = MIN(room.own, limit);
 		} else if (limit < room.shared) {
@@ -376,6 +376,63 @@ bool cgroup_read_memory(const struct cgroup *cgroup, struct cgroup_memory *memor
 	memory->used = total - MIN(total, active + inactive);
 	/* The last file to be read shows that the cgroup lasted through the others. */
 	return find_count(events, "oom_kill", &memory->oom_kills) || events;
+}
+
+static bool has_run_out(const char *directory, bool is_v2)
+{
+	cleanup_free char *events = is_v2 ? read_in(directory, "memory.events") : NULL;
+	uint64_t limit, count = 0;
+
+	if (!read_count(directory, layouts[is_v2].limit, &limit))
+		return false;
+	if (is_v2)
+		return find_count(events, "oom", &count) && count;
+	return read_count(directory, "memory.max_usage_in_bytes", &count) &&
+	       count >= limit - limit / 20;
+}
+
+bool cgroup_read_ran_out(const struct cgroup *cgroup, bool *ran_out)
+{
+	cleanup_free char *directory = must(strdup(cgroup->path));
+
+	do
+		*ran_out = has_run_out(directory, cgroup->is_v2);
+	while (!*ran_out && go_up(directory, cgroup->root_length) && cgroup_holds_one_job(directory));
+	return *ran_out || access(cgroup->path, F_OK) == 0;
+}
+
+static void find_largest(const struct cgroup *cgroup, int depth, struct cgroup_user *largest)
+{
+	cleanup_free char *directory = text_escape_glob(cgroup->path);
+	cleanup_strv struct strv children = file_glob("%s/*/", directory);
+	struct cgroup child = *cgroup;
+	struct cgroup_memory memory;
+
+	strv_foreach(path, &children) {
+		TEXT_SET(child.path, "%.*s", (int)strlen(path) - 1, path);
+		if (!cgroup_read_memory(&child, &memory) || memory.used <= largest->used)
+			continue;
+		if (cgroup_holds_one_job(child.path) || text_ends_with(child.path, ".scope")) {
+			*largest = (struct cgroup_user){ .used = memory.used, .shmem = memory.shmem };
+			TEXT_SET(largest->name, "%s", text_basename(child.path));
+		} else if (depth < ANCESTORS_MOST) {
+			find_largest(&child, depth + 1, largest);
+		}
+	}
+}
+
+struct cgroup_user cgroup_largest_user(const struct cgroup *cgroup)
+{
+	const struct cgroup_holder holder = cgroup_room(cgroup).holder;
+	struct cgroup_user largest = { 0 };
+	struct cgroup shared = *cgroup;
+
+	while (!text_equal(text_basename(shared.path), holder.name) &&
+	       go_up(shared.path, shared.root_length))
+		continue;
+	if (*shared.path)
+		find_largest(&shared, 0, &largest);
+	return largest;
 }
 
 void cgroup_processes(const struct cgroup *cgroup, struct strv *pids)

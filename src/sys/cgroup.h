@@ -50,6 +50,9 @@ struct cgroup cgroup_named(const char *mount, uid_t user, const char *name);
 /* Returns the lowest memory limit of the cgroup and its ancestors, or UNLIMITED. */
 uint64_t cgroup_lowest_limit(const struct cgroup *cgroup);
 
+/* Whether the cgroup at path is for one container, pod or service, and not shared among jobs. */
+bool cgroup_holds_one_job(const char *path);
+
 /* path is that of an ancestor of a container's cgroup. */
 struct cgroup_holder cgroup_holder(const char *path);
 
@@ -62,6 +65,20 @@ struct cgroup_room {
 };
 
 struct cgroup_room cgroup_room(const struct cgroup *cgroup);
+
+/*
+ * Whether the container, or its pod, has run out under a limit of its own. Returns false if it is
+ * gone. Version 1 knows only that it has been at that limit, which its file cache may have filled.
+ */
+bool cgroup_read_ran_out(const struct cgroup *cgroup, bool *ran_out);
+
+struct cgroup_user {
+	char name[96]; /* or empty */
+	uint64_t used, shmem;
+};
+
+/* Returns the job that holds the most of the memory which this cgroup shares with others. */
+struct cgroup_user cgroup_largest_user(const struct cgroup *cgroup);
 
 /* Returns the cgroup of the pod that this one is, or is in. Its path is empty if there is none. */
 struct cgroup cgroup_of_pod(const struct cgroup *cgroup);

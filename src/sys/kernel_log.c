@@ -24,10 +24,14 @@ static void read_kill(struct kernel_record *record, char *line, const char *id, 
 	if (!victim || !strstr(victim, id))
 		return;
 	record->kill = holder ? KILL_AT_LIMIT : KILL_BY_HOST;
+	record->memory_limit = 0;
+	record->holder = (struct cgroup_holder){ "" };
 	if (!holder)
 		return;
 	holder += strlen(",oom_memcg=");
 	*strchrnul(holder, ',') = '\0';
+	if (!strstr(holder, id) && !cgroup_holds_one_job(holder))
+		record->kill = KILL_BY_HOST;
 	record->memory_limit = limit;
 	record->holder = strstr(holder, id) ? (struct cgroup_holder){ "" } : cgroup_holder(holder);
 }
@@ -76,4 +80,19 @@ struct kernel_record kernel_log_read(const char *id, time_t started)
 		return (struct kernel_record){ 0 };
 	return kernel_log_search(text, id,
 	                         clock_now() - (clock_read(CLOCK_REALTIME) - (double)started));
+}
+
+struct kernel_record kernel_log_find_kill(const struct cgroup *cgroup)
+{
+	bool ran_out;
+
+	if (!cgroup->is_own || !*cgroup->path)
+		return (struct kernel_record){ 0 };
+
+	struct kernel_record record = kernel_log_read(text_basename(cgroup->path), 0);
+
+	if (record.kill < KILL_AT_LIMIT && cgroup_read_ran_out(cgroup, &ran_out))
+		record.kill = ran_out ? KILL_AT_LIMIT : KILL_BY_HOST;
+	return (struct kernel_record){ record.kill < KILL_AT_LIMIT ? KILL_UNKNOWN : record.kill,
+		                       record.memory_limit, record.holder, false };
 }

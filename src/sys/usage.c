@@ -53,6 +53,8 @@ struct usage usage_open(pid_t pid, const char *id)
 		open_from_inside(&usage);
 		return usage;
 	}
+	if (usage.cgroup.is_own)
+		usage.room = cgroup_room(&usage.cgroup);
 	usage.has_shm = mounts_find_on(pid, "/dev/shm", &shm, DROP_ERROR) > 0;
 	if (usage.has_shm) {
 		usage.of[METER_SHM].limit = shm.size;

@@ -33,6 +33,7 @@ struct usage {
 	uint64_t shmem, oom_kills; /* as in struct cgroup_memory; known if the memory is */
 	uint64_t pids_refusals;
 	struct cgroup_holder memory_holder, pids_holder;
+	struct cgroup_room room; /* as it was at first; zeroed unless the cgroup is its own */
 
 	pid_t pid;
 	int pid_fd; /* or -1, as before Linux 5.3 */

@@ -113,6 +113,7 @@ END_TEST
 
 #define MEMORY(bytes) .limit = { [CAUSE_CGROUP_OOM] = (bytes), [CAUSE_HOST_MEMORY] = 64 * GIB }
 #define SHM(size, used) .limit[CAUSE_SHM] = (size), .peak[CAUSE_SHM] = (used)
+#define RUNS(cause, most, used) .running = true, .measured[CAUSE_##cause] = true, .limit[CAUSE_##cause] = (most), .peak[CAUSE_##cause] = (used)
 
 static const struct {
 	const char *log;
@@ -128,12 +129,13 @@ static const struct {
 	{ "", { .exit_status = 135 }, "shm:medium disk:low" },
 	{ MMAP_LOG, { .overcommits = true }, "max_map_count:high" },
 	{ MMAP_LOG, { 0 }, "max_map_count:medium host_memory:low" },
-	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(GIB) }, "cgroup_oom:high" },
+	{ KILLED_LOG, { .oom = OOM_AT_LIMIT, MEMORY(GIB) }, "cgroup_oom:high" },
+	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(GIB) }, "cgroup_oom:medium host_memory:low" },
 	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(UNLIMITED) }, "host_memory:medium" },
 	{ KILLED_LOG, { .oom = OOM_KILLED, MEMORY(128 * GIB) }, "host_memory:medium" },
 	{ KILLED_LOG, { .oom = OOM_UNKNOWN, MEMORY(GIB) }, "cgroup_oom:medium host_memory:low" },
 	{ KILLED_LOG, { .oom = OOM_NONE, MEMORY(GIB) }, "" },
-	{ KILLED_LOG, { .oom = OOM_KILLED, .oom_by_host = true, MEMORY(GIB) }, "host_memory:high" },
+	{ KILLED_LOG, { .oom = OOM_BY_HOST, MEMORY(GIB) }, "host_memory:high" },
 	{ "", { .exit_status = 137, MEMORY(GIB) }, "cgroup_oom:medium host_memory:low" },
 	{ "WORKER TIMEOUT (pid:17)\nWorker (pid:17) was sent SIGKILL!",
 	  { .exit_status = 137, MEMORY(GIB) },
@@ -141,6 +143,12 @@ static const struct {
 	{ THREAD_LOG, { 0 }, "pids:low host_memory:low max_map_count:low" },
 	{ THREAD_LOG, { .refused_pids = true }, "pids:high" },
 	{ "", { .refused_pids = true }, "pids:high" },
+	{ "Too many open files", { RUNS(NOFILE, 1024, 3) }, "nofile:low" },
+	{ "Too many open files", { RUNS(NOFILE, 1024, 1000) }, "nofile:high" },
+	{ "Memory cgroup out of memory: Killed process 7", { RUNS(CGROUP_OOM, GIB, MIB) }, "cgroup_oom:low" },
+	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 64 * MIB, 0) }, "shm:low" },
+	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 32 * GIB, MIB) }, "shm:low" },
+	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 64 * MIB, 8 * KIB) }, "shm:high" },
 	{ "Too many open files", { .refused_pids = true }, "nofile:high pids:medium" },
 	{ "fork: Resource temporarily unavailable",
 	  { .limit[CAUSE_PIDS] = UNLIMITED },
@@ -245,20 +253,26 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-START_TEST(both_cgroup_versions_are_read)
+static void write_files(const char *mount, const char *const (*file)[2])
 {
-	char mount[] = "cgroup-XXXXXX";
 	struct error err;
-	struct cgroup_memory memory;
-	cleanup_strv struct strv pids = { 0 };
 
-	ck_assert_ptr_nonnull(mkdtemp(mount));
-	for (const char *const(*file)[2] = hierarchies[_i].files; (*file)[0]; file++) {
+	for (; (*file)[0]; file++) {
 		cleanup_free char *path = text_new("%s/%s", mount, (*file)[0]);
 
 		ck_assert_int_eq(file_make_parents(path, 0700, &err), 0);
 		ck_assert_int_eq(file_replace(path, (*file)[1], 0600, FILE_VOLATILE, &err), 0);
 	}
+}
+
+START_TEST(both_cgroup_versions_are_read)
+{
+	char mount[] = "cgroup-XXXXXX";
+	struct cgroup_memory memory;
+	cleanup_strv struct strv pids = { 0 };
+
+	ck_assert_ptr_nonnull(mkdtemp(mount));
+	write_files(mount, hierarchies[_i].files);
 
 	struct cgroup cgroup = cgroup_locate(mount, hierarchies[_i].table, ID);
 	struct cgroup_pids tasks;
@@ -281,6 +295,46 @@ START_TEST(both_cgroup_versions_are_read)
 }
 END_TEST
 
+/* The first pod has run out under its own limit, and the second has only been a victim. */
+static const char *const busy_nodes[][12][2] = {
+	{ { "memory/kubepods/memory.limit_in_bytes", "9000" },
+	  { "memory/kubepods/pod1/memory.limit_in_bytes", "8000" },
+	  { "memory/kubepods/pod1/memory.max_usage_in_bytes", "8000" },
+	  { "memory/kubepods/pod1/memory.usage_in_bytes", "7000" },
+	  { "memory/kubepods/pod1/memory.oom_control", "oom_kill 0" },
+	  { "memory/kubepods/pod2/" ID "/memory.limit_in_bytes", "5000" },
+	  { "memory/kubepods/pod2/" ID "/memory.max_usage_in_bytes", "2000" } },
+	{ { "kubepods/memory.max", "9000" },
+	  { "kubepods/memory.events", "oom 2\noom_kill 2" },
+	  { "kubepods/pod1/memory.max", "8000" },
+	  { "kubepods/pod1/memory.events", "oom 1\noom_kill 1" },
+	  { "kubepods/pod1/memory.current", "7000" },
+	  { "kubepods/pod2/" ID "/memory.max", "5000" },
+	  { "kubepods/pod2/" ID "/memory.events", "oom 0\noom_kill 1" } },
+};
+
+START_TEST(the_cgroups_say_whose_memory_ran_out_and_who_holds_it)
+{
+	char mount[] = "cgroup-XXXXXX";
+	bool first_ran_out = false, second_ran_out = true;
+
+	ck_assert_ptr_nonnull(mkdtemp(mount));
+	write_files(mount, busy_nodes[_i]);
+
+	struct cgroup first = cgroup_named(mount, 0, "kubepods/pod1/" ID);
+	struct cgroup second = cgroup_named(mount, 0, "kubepods/pod2/" ID);
+	bool was_read = cgroup_read_ran_out(&first, &first_ran_out) &&
+	                cgroup_read_ran_out(&second, &second_ran_out);
+	struct cgroup_user largest = cgroup_largest_user(&second);
+
+	nftw(mount, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	ck_assert(was_read && first_ran_out && !second_ran_out);
+	ck_assert_str_eq(largest.name, "pod1");
+	ck_assert_uint_eq(largest.used, 7000);
+	ck_assert(!cgroup_read_ran_out(&second, &second_ran_out));
+}
+END_TEST
+
 #define BOOT "<6>[    0.000000] Linux version 6.1\n"
 #define KILLED "<3>[   50.2] Memory cgroup out of memory: Killed process 7 (dd) total-vm:9kB\n"
 #define KILL(holder, victim)                                                                       \
@@ -295,8 +349,10 @@ static const struct {
 	const char *holder;
 } kernel_logs[] = {
 	{ BOOT KILL("oom_memcg=/docker/" ID, "/docker/" ID), 40, KILL_AT_LIMIT, "" },
-	{ KILL("oom_memcg=/ml.slice", "/ml.slice/docker-" ID ".scope"), 40, KILL_AT_LIMIT,
+	{ KILL("oom_memcg=/ml.slice", "/ml.slice/docker-" ID ".scope"), 40, KILL_BY_HOST,
 	  "ml.slice" },
+	{ KILL("oom_memcg=/kubepods/pod7", "/kubepods/pod7/" ID), 40, KILL_AT_LIMIT, "" },
+	{ KILL("oom_memcg=/kubepods", "/kubepods/pod7/" ID), 40, KILL_BY_HOST, "kubepods" },
 	{ BOOT KILL("global_oom", "/docker/" ID), 40, KILL_BY_HOST, "" },
 	{ BOOT KILL("oom_memcg=/docker/" ID, "/docker/" ID), 60, KILL_NONE, "" },
 	{ BOOT KILL("oom_memcg=/other", "/other"), 40, KILL_NONE, "" },
@@ -310,7 +366,7 @@ START_TEST(the_kernels_log_says_which_limit_killed)
 	struct kernel_record record = kernel_log_search(log, ID, kernel_logs[_i].since);
 
 	ck_assert_uint_eq(record.kill, kernel_logs[_i].kill);
-	ck_assert_uint_eq(record.memory_limit, record.kill == KILL_AT_LIMIT ? MIB : 0);
+	ck_assert_uint_eq(record.memory_limit, record.kill == KILL_AT_LIMIT || *record.holder.name ? MIB : 0);
 	ck_assert_str_eq(record.holder.name, kernel_logs[_i].holder);
 }
 END_TEST
@@ -331,6 +387,7 @@ int main(void)
 	tcase_add_loop_test(tests, both_cgroup_versions_are_read, 0, ARRAY_SIZE(hierarchies));
 	tcase_add_loop_test(tests, the_kernels_log_says_which_limit_killed, 0,
 	                    ARRAY_SIZE(kernel_logs));
+	tcase_add_loop_test(tests, the_cgroups_say_whose_memory_ran_out_and_who_holds_it, 0, ARRAY_SIZE(busy_nodes));
 	add_prefix_tests(tests);
 	suite_add_tcase(suite, tests);
 	srunner_run_all(runner, CK_ENV);

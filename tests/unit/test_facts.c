@@ -1,4 +1,5 @@
 /* What one part writes about a container, as another part reads it. */
+#include "diagnose/room.h"
 #include "monitor/container_facts.h"
 #include "plans.h"
 #include "store/log_entry.h"
@@ -36,16 +37,14 @@ static const struct {
 	uint64_t memory, asked;
 	const char *fix, *not_fix;
 } wrapped[] = {
-	{ "[defaults]\nshm_max = 2G", 4 * GIB, 0, "`shm_max = 8G`", "--memory" },
-	{ "[defaults]\nshm_max = 2G", 0, 0, "`shm_max = 8G`", "--memory" },
-	{ "[defaults]\nshm_max = 2G", 4 * GIB, 3 * GIB, "`shm_max = 8G`", "--memory" },
-	{ "[defaults]\nshm_max = 32M", 4 * GIB, 0, "`shm_max = 8G`", "--memory" },
-	{ "[defaults]\nshm_max = 8G", 4 * GIB, 0, "`--memory=16G`", "shm_max" },
-	{ "", 4 * GIB, 8 * GIB, "`--memory=16G`", "shm_max" },
-	{ "", 0, 16 * GIB, "`--shm-size=64G`", "caps" },
+	{ "[defaults]\nshm_max = 2G", 4 * GIB, 0, "`--shm-size=8G` and `--memory=12G`", "shm_max" },
+	{ "[defaults]\nshm_max = 2G", 0, 0, "`--shm-size=8G`", "--memory" },
+	{ "[defaults]\nshm_max = 2G", 32 * GIB, 0, "`--shm-size=8G`", "--memory" },
+	{ "", 4 * GIB, 8 * GIB, "`--shm-size=15G` and `--memory=19G`", "shm_max" },
+	{ "", 0, 16 * GIB, "`--shm-size=64G`", "--memory" },
 };
 
-START_TEST(a_pasted_log_shows_which_cap_held)
+START_TEST(a_pasted_log_shows_the_size_and_the_memory_limit)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(wrapped); i++) {
 		struct request request = usual_request();
@@ -145,6 +144,7 @@ END_TEST
 #define CRI "2026-01-02T03:04:05Z stderr F "
 #define POD .start.launcher = LAUNCHER_POD
 #define RUN .start.launcher = LAUNCHER_RUN
+#define KILLED(memory) .oom = OOM_AT_LIMIT, .limit[CAUSE_CGROUP_OOM] = (memory)
 #define INSIDE .start.launcher = LAUNCHER_INSIDE
 
 static const struct {
@@ -204,9 +204,20 @@ static const struct {
 	  "raise the memory limit",
 	  "host" },
 	{ "",
-	  { RUN, .oom = OOM_KILLED, .limit[CAUSE_CGROUP_OOM] = GIB, .memory_holder = "ml.slice" },
-	  "parent cgroup ml.slice (MemoryMax, for a slice) to 4G",
+	  { RUN, .oom = OOM_KILLED, .limit[CAUSE_CGROUP_OOM] = GIB, .memory_holder = "ml.service" },
+	  "parent cgroup ml.service (MemoryMax, for a service) to 4G",
 	  "--memory" },
+	{ "", { RUN, KILLED(GIB), .start.limits_swap = true }, "`--memory=4G` and `--memory-swap=4G`", "shm-size" },
+	{ "", { POD, KILLED(GIB), .start.has_huge_pages = true }, "shmrun/huge-pages", "shmrun/shm" },
+	{ FULL, { RUN, .start.has_huge_pages = true }, "`--huge-pages off`", "annotation" },
+	{ "", { POD, .oom = OOM_BY_HOST, .limit[CAUSE_CGROUP_OOM] = GIB, .host_holder = "kubepods" }, "limit of kubepods", "limits.memory" },
+	{ "", { POD, KILLED(GIB), .limit[CAUSE_SHM] = 256 * MIB, .start.is_planned = true, .start.is_no_job = true, .start.shm_enlarged = true }, "`shmrun/shm: 64Mi`", "limits.memory" },
+	{ FULL, { POD, .running = true, .limit[CAUSE_CGROUP_OOM] = GIB, .start.is_no_job = true }, "leave the size as it is", "shmrun/shm" },
+	{ FULL, { RUN, .start.shm_owner = OWNER_HOST }, "leaked there (ls -l /dev/shm); or drop --ipc=host", "grow" },
+	{ "Bus error (core dumped)", { 0 }, "Under --ipc=host a size is ignored", "grow" },
+	{ "Usage of EmptyDir volume \"dshm\" exceeds the limit \"16Gi\".", { 0 }, "`sizeLimit: 64Gi`", "medium" },
+	{ "pthread_create failed: Resource temporarily unavailable", { 0 }, "ulimit -u", "shm" },
+	{ FULL, { RUN, .limit = { [CAUSE_SHM] = 60 * GIB, [CAUSE_HOST_MEMORY] = 64 * GIB } }, "no room", "--shm-size" },
 };
 
 START_TEST(a_remedy_fits_the_platform_and_the_program)
@@ -222,6 +233,59 @@ START_TEST(a_remedy_fits_the_platform_and_the_program)
 		verdict_weigh_facts(&verdict, &remedies[i].facts);
 		assert_contains(fix, remedies[i].fix);
 		ck_assert_msg(!strstr(fix, remedies[i].not_fix), "%s", fix);
+	}
+}
+END_TEST
+
+START_TEST(a_wedged_pod_is_not_advised_to_undo_its_smaller_size)
+{
+	struct request request = usual_request();
+	char fix[FIX_SIZE];
+
+	request.trainer = true;
+	request.memory_limit = GIB;
+	request.pod = (struct pod_state){ .base = SHM_DEFAULT, .ceiling = 256 * MIB };
+
+	struct decision decision = decide(&request, "");
+	struct job_facts facts = facts_of(&decision, NULL, NULL);
+
+	facts.start.launcher = LAUNCHER_POD;
+	remedy_for(&facts, CAUSE_CGROUP_OOM, 0, fix);
+	assert_contains(fix, "shmrun has lowered its /dev/shm to 256M");
+	for (int is_running = 0; is_running < 2; is_running++) {
+		facts.running = is_running;
+		remedy_for(&facts, CAUSE_SHM, 0, fix);
+		assert_contains(fix, is_running ? "leave the size" : "resources.limits.memory");
+		ck_assert_ptr_null(strstr(fix, "shmrun/shm"));
+	}
+}
+END_TEST
+
+/* Whatever a pod had, the planner must then grant the advised size, with room for the heap. */
+START_TEST(the_planner_grants_what_a_pod_is_advised)
+{
+	static const char *const policies[] = { "", "[defaults]\nmemory_share = 30%" };
+
+	for (uint64_t limit = 256 * MIB; limit <= 4 * GIB; limit *= 2) {
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(policies); i++) {
+			struct request request = usual_request();
+
+			request.trainer = true;
+			request.memory_limit = limit;
+
+			struct decision decision = decide(&request, policies[i / 2]);
+			struct job_facts facts = facts_of(&decision, NULL, NULL);
+
+			facts.start.launcher = LAUNCHER_POD;
+
+			struct room room = room_plan(&facts, i % 2 ? CAUSE_SHM : CAUSE_CGROUP_OOM, 0);
+
+			ck_assert_uint_gt(room.shm, decision.plan.shm.size);
+			ck_assert_uint_ge(room.memory, limit + room.shm);
+			request.memory_limit = room.memory;
+			hints_set(&request.hints, HINT_SHM, room.shm, ORIGIN_ANNOTATION, "shmrun/shm");
+			ck_assert_uint_eq(decide(&request, policies[i / 2]).plan.shm.size, room.shm);
+		}
 	}
 }
 END_TEST
@@ -339,12 +403,12 @@ int main(void)
 {
 	return run_suite(
 		"facts",
-		(const TTest *[]){ a_pasted_log_shows_which_cap_held,
+		(const TTest *[]){ a_pasted_log_shows_the_size_and_the_memory_limit,
 	                           a_plan_gives_the_same_facts_as_its_entry_in_the_log,
 	                           the_kernel_counts_before_the_log_and_the_log_before_the_engine,
 	                           the_log_says_why_a_container_was_left_alone,
 	                           a_remedy_fits_the_platform_and_the_program,
-	                           a_pod_is_advised_a_hint_only_where_one_counts,
+	                           a_pod_is_advised_a_hint_only_where_one_counts, a_wedged_pod_is_not_advised_to_undo_its_smaller_size, the_planner_grants_what_a_pod_is_advised,
 	                           a_stored_kind_counts_whatever_the_words_are,
 	                           the_released_logs_read_whole,
 	                           entries_of_several_logs_come_in_the_order_of_time, NULL });

@@ -194,9 +194,9 @@ static struct verdict verdict_on_kill(const struct request *request, uint64_t pe
 {
 	struct decision decision = decide(request, "");
 	cleanup_json struct json *entry = decision_entry(&decision, NULL);
-	struct job_facts facts = { .oom = OOM_KILLED,
+	struct job_facts facts = { .oom = OOM_AT_LIMIT,
 		                   .start.launcher = LAUNCHER_RUN,
-		                   .peak[CAUSE_SHM] = peak };
+		                   .measured[CAUSE_SHM] = true, .peak[CAUSE_SHM] = peak };
 	struct verdict verdict = { 0 };
 
 	container_facts_update(&facts, &(struct fact_sources){ .decisions = entry });
@@ -204,23 +204,16 @@ static struct verdict verdict_on_kill(const struct request *request, uint64_t pe
 	return verdict;
 }
 
-START_TEST(an_oom_verdict_owns_up_only_to_what_shmrun_enlarged)
+START_TEST(an_oom_verdict_moves_the_size_and_the_memory_together)
 {
 	struct request request = usual_request();
 
 	request.trainer = true;
 	request.memory_limit = 2560 * MIB;
 
-	struct verdict verdict = verdict_on_kill(&request, 1300 * MIB);
-	const char *fix = verdict.suspects[0].fix;
-
-	assert_contains(fix, "shmrun enlarged /dev/shm to 2.3G, of which 1.3G was seen in use");
-	assert_contains(strstr(fix, "JOBLIB_TEMP_FOLDER"), "--memory=10G");
-	request.memory_limit = 0;
-	assert_contains(verdict_on_kill(&request, 0).suspects[0].fix,
-	                "shmrun enlarged /dev/shm to 32G. ");
-	request.shm = (struct shm_state){ .size = GIB, .chosen = true };
-	ck_assert_ptr_null(strstr(verdict_on_kill(&request, 0).suspects[0].fix, "shmrun"));
+	assert_contains(verdict_on_kill(&request, 1300 * MIB).suspects[0].fix,
+	                "run it with `--shm-size=9G` and `--memory=12G`");
+	assert_contains(verdict_on_kill(&request, 0).suspects[0].fix, "run it with `--memory=10G`;");
 }
 END_TEST
 
@@ -307,7 +300,7 @@ int main(void)
 		(const TTest *[]){
 			each_container_gets_what_it_may_and_the_host_can_spare,
 			an_audit_sets_nothing_and_refuses_nothing,
-			an_oom_verdict_owns_up_only_to_what_shmrun_enlarged,
+			an_oom_verdict_moves_the_size_and_the_memory_together,
 			what_cannot_be_steered_keeps_a_vague_job_modest,
 			joblib_is_sent_only_to_a_writable_disk,
 			a_framework_is_found_where_the_image_or_its_variables_put_it,
