@@ -40,7 +40,7 @@ dashes is a key of *shmrun-policy.conf*(5).
 :  the memory limit, shm included
 :  --memory
 |  host_memory
-:  the host's RAM
+:  the host's RAM, or a limit that jobs share
 :  fewer workers, more RAM
 |  gpu_memory
 :  a GPU's memory
@@ -52,18 +52,19 @@ dashes is a key of *shmrun-policy.conf*(5).
 :  processes and threads
 :  --pids-limit
 
-Each cause has a confidence. *high* means that the evidence names the limit, and
-at most one cause has it. *medium* means that this limit is the usual reason for
+Each cause has a confidence. *high* takes a measurement, or words that only this limit
+produces, and at most one cause has it. *medium* means that this limit is the usual reason for
 the message, or that the program met the limit and carried on. *low* means that this
-limit could explain the log, but so could other things. If no cause is high, the verdict
-ends with a check that tells the candidates apart.
+limit could explain the log, but so could other things. Each cause that is not high comes
+with a check that settles it.
 
 A line's prefix, such as a time, a rank, or that of CRI or Compose, is taken off,
 and CRI's partial lines are joined. An unknown message still counts, as *medium*
 at most, if it names a resource near words such as "not enough", unless an error
-such as "Permission denied" is nearer. A worker's death, a lost peer, a bare
-error number or a thread that did not start gets *low* candidates. A program's
-own guess is no evidence.
+such as "Permission denied" is nearer. A program's own words for a failure, such as a dead
+worker, a lost peer or "no resources", get *low* candidates. So do a bare error number and a
+thread that did not start. A program's guess, a path outside /dev/shm, and the source line of a
+Python warning are no evidence.
 
 Some errors only look like these limits, and get a note in place of a cause:
 inotify's limits, System V IPC, *fs.file-max*, huge pages, a GPU kernel's shared
@@ -76,12 +77,29 @@ A fix is a flag of *run* or of a build, a Compose key, a change to a pod, or
 listed, unless the log shows how the job was started. shmrun never raises the limit on
 pids, which guards the host.
 
+A fix starts with one change, which is meant to be enough. Any other ways follow a semicolon
+or a full stop. A pod must be recreated, since an annotation on a running one has no effect.
+
 A failure shows that a job needs more, but not how much more. So a fix is four
 times the limit that failed. For /dev/shm it is also at least 8G, and a quarter
-above any size in the message. An advised nofile stays within what the engine can
-grant, and a memory limit below the host's RAM. If shmrun's own cap was the limit, the fix
-says how to lift it. If memory ran out and shmrun had enlarged /dev/shm, the fix gives
-the ways back first.
+above any size in the message. An advised nofile stays within what the engine can grant.
+
+/dev/shm counts against the memory limit, so those two are planned together, whichever ran
+out. If the new size is over half of the limit, the fix also raises the limit to the old one
+plus that size, and far enough for a pod's cap to allow it. Neither goes above 90% of the host's
+memory. If the policy's cap leaves a pod no more room, the fix says how to lift it. The
+exceptions are:
+
+- After an OOM kill, only the memory limit moves if /dev/shm was seen to be empty.
+- A container with a memory limit and no sign of an ML job may be a cache, which fills any
+  size. While it runs, it is told to keep its size. If it is killed with a larger /dev/shm than
+  the engine's, it is told to go back to that.
+- A wedged pod (*shmrun-sizing*(7)) is not told to ask for the size that shmrun took back.
+- The host's /dev/shm takes no size: remove leaked files, or drop *--ipc=host*.
+- For an emptyDir, the fix is its *sizeLimit*.
+- If *shmrun exec* found too little room, the fix is *--spill-dir*.
+
+If a job that has huge pages runs out of shm or memory, its fix also names *--huge-pages off*.
 
 A job that passed is told to keep its size. Its peak is no guide to a smaller one,
 since a pause in the job fills queues that were empty.
@@ -93,14 +111,17 @@ since a pause in the job fills queues that were empty.
 the decision log (*shmrun-hook*(8)), else from the engine. If shmrun left the container
 alone, it says why. These facts settle what the log leaves open:
 
-- An OOM kill is *cgroup_oom* if the container or a parent cgroup has a memory
-  limit below the host's RAM, and *host_memory* if not. Engines miss some kills,
-  so exit status 137 counts too, as *medium*. For a container that has ended,
-  the kernel's log says which limit it was, if any; reading that may take root.
+- An OOM kill is *cgroup_oom* if the container, its pod or its service reached a limit of its
+  own. It is *host_memory* if the host ran out, or a limit that jobs share, such as a kubelet's or a
+  slice's. The verdict then names the cgroup that holds the most of that memory.
+  The kernel's log says which it was; reading that may take root. Failing that, the cgroups
+  say, while they last. With neither, the kill is *medium*, as is exit status 137.
 - A fork that its cgroup, or its pod's, has ever refused is *pids*.
 - A limit that is seen 90% used confirms an ambiguous message. It is suspected
-  even with no message, since it may only hang a job. Low use does not rule a
-  limit out: one large batch can fail on an empty /dev/shm.
+  even with no message, since it may only hang a job.
+- In a running container, a message falls to *low* if less than half of that limit was ever seen
+  in use, since a log can quote other programs. One batch can fail on a nearly empty
+  /dev/shm, so there the message stands unless nothing was in use, or over 4G was free.
 - PyTorch's failure to map a shared tensor is *max_map_count*, unless
   *vm.overcommit_memory* is 2.
 - If the message could mean /dev/shm or the disk, a /dev/shm of the default size
@@ -112,7 +133,7 @@ has ended, only those and the decision log are left. *--json* prints:
 
 *causes*
 	Likeliest first: *cause*, *confidence*, *evidence*, *line* (0 if not in the log),
-	*why*, *fix*, and *fact* if the limit is known.
+	*why*, *check* (or null), *fix*, and *fact* if the limit is known.
 
 *check*, *next*
 	What separates the candidates; what to try if nothing was found; or null.
@@ -200,7 +221,7 @@ and once when descriptors or mappings have risen in five periods in a row, of 1,
 
 They follow the log from its start, which costs the engine time in proportion to
 the job's output. About a second after a message that reports a limit, they
-print the verdict, even if the job then hangs. They go on across a restart of the engine,
+print the verdict, even if the job then hangs, unless their readings overrule it. They go on across a restart of the engine,
 and a rotation of a pod's log.
 
 # LIMITS
@@ -213,7 +234,9 @@ and a rotation of a pod's log.
 - On a terminal, a signal that *kill*(1) sends to the whole process group of *--watch*
   reaches the engine twice.
 - If a job fails just as another process on the host is OOM-killed, *--watch*
-  may take that kill for the job's own.
+  may take that kill for the job's own, with *medium* confidence.
+- On cgroup v1 without the kernel's log, a container whose file cache once filled its memory
+  limit counts as having reached it.
 - Cgroups are looked for under _/sys/fs/cgroup_. If a rootless container has no
   cgroup, its memory cannot be read, and *status* lists it only for its own
   user.

@@ -65,12 +65,11 @@ static bool is_well_within(const struct job_facts *facts, const struct suspect *
 	enum cause meter = is_memory ? CAUSE_CGROUP_OOM : cause;
 	uint64_t limit = facts->limit[meter], peak = facts->peak[meter];
 
-	if (!facts->measured[meter] || peak > size_percent(limit, WELL_WITHIN_PERCENT) ||
-	    suspect->amount > limit - peak)
+	if (!facts->measured[meter] || peak > size_percent(limit, WELL_WITHIN_PERCENT))
 		return false;
 	/* One batch can fail on a /dev/shm that holds nothing but its loader's semaphores. */
 	if (cause == CAUSE_SHM)
-		return !peak || limit - peak > BATCH_MOST;
+		return !peak || limit - peak > MAX(BATCH_MOST, suspect->amount);
 	return is_memory ? facts->oom < OOM_KILLED : cause != CAUSE_PIDS || !facts->refused_pids;
 }
 
@@ -81,7 +80,7 @@ static void overrule_text(const struct job_facts *facts, struct suspect *suspect
 		suspect->why = "a cache or a database carries on with a full /dev/shm";
 	else if (facts->running && suspect->line && is_well_within(facts, suspect))
 		suspect->why = "the container runs well within this limit, so the message is about "
-		               "another program, or a process that has ended";
+			       "another program, or a process that has ended";
 	else
 		return;
 	suspect->confidence = MIN(suspect->confidence, CONFIDENCE_LOW);
@@ -142,14 +141,17 @@ static void weigh_oom(const struct job_facts *facts, struct verdict *verdict)
 {
 	bool limited = may_be_at_memory_limit(facts), is_read = facts->oom > OOM_KILLED;
 	struct suspect kill = {
-		.cause = limited || facts->oom == OOM_AT_LIMIT ? CAUSE_CGROUP_OOM : CAUSE_HOST_MEMORY,
+		.cause = limited || facts->oom == OOM_AT_LIMIT ? CAUSE_CGROUP_OOM
+		                                               : CAUSE_HOST_MEMORY,
 		.confidence = is_read ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM,
 		.traits = TRAIT_COUNTED,
 		.place = -2,
 		.evidence = "the kernel's OOM killer ended a process in the container",
-		.why = facts->oom == OOM_AT_LIMIT ? "it reached its own memory limit, which /dev/shm counts against"
-		       : limited ? "it has a memory limit, but only the kernel's log says whether it reached that"
-		                 : "it reached no memory limit of its own",
+		.why = facts->oom == OOM_AT_LIMIT
+		               ? "it reached its own memory limit, which /dev/shm counts against"
+		       : limited
+		               ? "it has a memory limit, but only the kernel's log says whether it reached that"
+		               : "it reached no memory limit of its own",
 	};
 
 	for (size_t i = 0; i < verdict->count; i++) {

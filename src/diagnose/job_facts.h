@@ -6,7 +6,7 @@
 
 enum oom {
 	OOM_UNKNOWN,
-	OOM_NONE, /* by the kernel's own count */
+	OOM_NONE,     /* by the kernel's own count */
 	OOM_KILLED,   /* and nothing says whose memory ran out */
 	OOM_AT_LIMIT, /* its own */
 	OOM_BY_HOST,  /* or at a limit that it shares with other jobs */
@@ -27,16 +27,16 @@ struct job_start {
 	enum launcher launcher;
 	char id[16], service[64];
 	enum shm_owner shm_owner;
-	bool shm_enlarged;   /* by shmrun */
-	bool shm_lowered;    /* by shmrun, since its pod was wedged */
+	bool shm_enlarged; /* by shmrun */
+	bool shm_lowered;  /* by shmrun, since its pod was wedged */
 	bool has_huge_pages;
 	bool has_huge_volume; /* the wrapper's, which stands in for the engine's /dev/shm */
-	bool is_no_job;      /* shmrun found no evidence of an ML job */
-	bool limits_swap;    /* so that the engine refuses a higher memory limit alone */
-	uint64_t would_size; /* of /dev/shm, but for an audit */
-	bool is_planned;     /* shmrun has a record of it, so it sizes such containers here */
+	bool is_no_job;       /* shmrun found no evidence of an ML job */
+	bool limits_swap;     /* so that the engine refuses a higher memory limit alone */
+	uint64_t would_size;  /* of /dev/shm, but for an audit */
+	bool is_planned;      /* shmrun has a record of it, so it sizes such containers here */
 	bool ignores_hints;
-	bool spills;       /* shmrun exec found its /dev/shm too small */
+	bool spills;         /* shmrun exec found its /dev/shm too small */
 	bool spill_is_short; /* and warned of the place for what does not fit */
 	uint64_t need, cap;
 	uint64_t nofile_hard,
@@ -64,8 +64,9 @@ struct job_facts {
 
 	/* The parent cgroup that has the limit, where that is not the job's own; or empty. */
 	char memory_holder[96], pids_holder[96];
-	char host_holder[96]; /* whose limit, shared with other jobs, stands for the host's RAM */
-	char largest_job[192]; /* the cgroup that held the most of that after a kill, and how much */
+	char host_holder[96];  /* whose limit, shared with other jobs, stands for the host's RAM */
+	char largest_job[192]; /* the cgroup that held the most of that after a kill, and how much
+	                        */
 };
 
 /* Both return 0 if there is none, or it is unknown. A memory limit above the RAM counts as none. */

@@ -63,9 +63,11 @@ static void say_room(const struct job_facts *facts, const struct room *room, cha
 	bool is_unsized = is_pod && (!start->is_planned || start->ignores_hints);
 
 	if (start->shm_owner == OWNER_USER && is_pod)
-		SAY("recreate the pod with `sizeLimit: %si` on the emptyDir that is its /dev/shm", size.text);
+		SAY("recreate the pod with `sizeLimit: %si` on the emptyDir that is its /dev/shm",
+		    size.text);
 	else if (start->shm_owner != OWNER_ENGINE)
-		SAY("give the mount or the other container that provides /dev/shm a size of %s", size.text);
+		SAY("give the mount or the other container that provides /dev/shm a size of %s",
+		    size.text);
 	else if (is_unsized)
 		SAY("recreate the pod with an emptyDir of `medium: Memory` on /dev/shm");
 	else
@@ -226,7 +228,8 @@ static void fix_memory_limit(const struct job_facts *facts, char *fix)
 	if (facts->start.shm_lowered && job_limit(facts, CAUSE_SHM) > SHM_DEFAULT) {
 		SAY("leave the pod as it is for now: shmrun has lowered its /dev/shm to %s, and halves "
 		    "that again while killed runs fill it. If the kills go on at the engine's own size, "
-		    "raise its memory limit", size_show(job_limit(facts, CAUSE_SHM)).text);
+		    "raise its memory limit",
+		    size_show(job_limit(facts, CAUSE_SHM)).text);
 		return;
 	}
 	if (room.shm && !room.memory) {
@@ -305,12 +308,14 @@ static void add_fix(const struct job_facts *facts, struct suspect *suspect)
 	enum launcher launcher = facts->start.launcher;
 	bool is_shm = suspect->cause == CAUSE_SHM;
 	bool is_by_path = (own && own->opens_shm_by_path) || strstr(suspect->evidence, "/dev/shm/");
-	bool exec_helps = is_shm ? !(own && own->opens_shm_by_path) : suspect->cause == CAUSE_NOFILE;
+	bool exec_helps =
+		is_shm ? !(own && own->opens_shm_by_path) : suspect->cause == CAUSE_NOFILE;
 	bool is_inside = is_shm && launcher == LAUNCHER_INSIDE;
 	char *fix = suspect->fix;
 
 	*fix = '\0';
-	if (is_inside && (facts->start.spills ? is_by_path && !facts->start.spill_is_short : !exec_helps))
+	if (is_inside &&
+	    (facts->start.spills ? is_by_path && !facts->start.spill_is_short : !exec_helps))
 		SAY("shmrun exec cannot move files that a program opens in /dev/shm by path, so ask "
 		    "whoever runs this container for a larger /dev/shm");
 	else if (is_inside && facts->start.spills)

@@ -19,8 +19,9 @@ static uint64_t cap_under(const struct job_facts *facts, uint64_t memory)
 	const struct job_start *start = &facts->start;
 	struct request request = { .memory_limit = memory,
 		                   .host.memory = job_limit(facts, CAUSE_HOST_MEMORY) };
-	struct settings settings = { .of = { [SETTING_MEMORY_SHARE] = SETTING_AUTO,
-		                             [SETTING_SHM_MAX] = UNLIMITED } };
+	struct settings settings = {
+		.of = { [SETTING_MEMORY_SHARE] = SETTING_AUTO, [SETTING_SHM_MAX] = UNLIMITED }
+	};
 	uint64_t limit = job_memory_limit(facts);
 	struct shm_plan shm;
 
@@ -81,7 +82,8 @@ struct room room_plan(const struct job_facts *facts, enum cause cause, uint64_t 
 
 	size = MAX(size, size_percent(MAX(asked, start->need), ASKED_PERCENT));
 	room.wanted = size_round_up(MAX(size, SHM_LEAST), GIB);
-	size = MIN(room.wanted, cap_under(facts, limit ? MAX(higher_memory(facts, GIB * GIB), limit) : 0));
+	size = MIN(room.wanted,
+	           cap_under(facts, limit ? MAX(higher_memory(facts, GIB * GIB), limit) : 0));
 	/* The old limit held the job's heap, so that much must be left beside a full /dev/shm. */
 	if (limit && size > limit / 2)
 		room.memory = higher_memory(facts, MAX(least, size_add(limit, size)));

@@ -92,7 +92,7 @@ struct scan {
 	size_t *said;          /* the first rows of the terms that this line says */
 	size_t count, said_count;
 	uint64_t now;
-	size_t unsure_end; /* of the advice or the guess in this line, or 0 */
+	size_t unsure_end;   /* of the advice or the guess in this line, or 0 */
 	uint64_t warning_at; /* when a Python warning last began */
 	struct strv own_lines;
 	const struct line *line;
@@ -135,7 +135,8 @@ static __attribute__((noinline)) void keep_own_line(struct scan *scan, size_t at
 	at += at < line->length && line->text[at] == ' ';
 	if (kept->count == OWN_LINES_MOST)
 		free(take_pointer(kept->items[--kept->count]));
-	strv_take(kept, text_new("%.*s", (int)MIN(line->length - at, OWN_LINE_SIZE), line->text + at));
+	strv_take(kept,
+	          text_new("%.*s", (int)MIN(line->length - at, OWN_LINE_SIZE), line->text + at));
 }
 
 static void note_match(size_t term, size_t end, void *context)
@@ -313,14 +314,17 @@ static void scan_line(const struct line *line, void *context)
 	scan->said_count = scan->unsure_end = 0;
 	matcher_run(matcher, line->text, line->length, note_match, scan);
 
-	/* Python ends a warning with the line of source that it came from, indented by two. */
+	/* Python ends a warning with the line of source that it came from. Its indent is in the
+	 * prefix. */
 	bool is_source = scan->warning_at && scan->warning_at + 1 == scan->now &&
-	                 !memcmp(line->text, "  ", 2) && line->text[2] != ' ';
+	                 line->prefix->length >= 2 && !memcmp(line->text - 2, "  ", 2);
 
 	if (scan->matches[TERM_PYTHON_WARNING].seen == scan->now)
-		scan->warning_at = memmem(line->text, line->length, ".py:", strlen(".py:")) ? scan->now : 0;
+		scan->warning_at =
+			memmem(line->text, line->length, ".py:", strlen(".py:")) ? scan->now : 0;
 	if (scan->said_count)
-		record_first_fits(scan, is_source || (scan->matches[TERM_QUOTATION].seen == scan->now &&
+		record_first_fits(scan,
+		                  is_source || (scan->matches[TERM_QUOTATION].seen == scan->now &&
 		                                line->length < EVIDENCE_SIZE));
 }
 
@@ -352,7 +356,8 @@ void scan_prepare(void)
 	terms[TERM_ADVICE].phrases = advice;
 	terms[TERM_GUESS].phrases = guesses;
 	terms[TERM_OWN_LINE].phrases = " shmrun: ";
-	terms[TERM_PYTHON_WARNING].phrases = "userwarning: |futurewarning: |deprecationwarning: |runtimewarning: |resourcewarning: |syntaxwarning: ";
+	terms[TERM_PYTHON_WARNING].phrases =
+		"userwarning: |futurewarning: |deprecationwarning: |runtimewarning: |resourcewarning: |syntaxwarning: ";
 	terms[TERM_OTHER_ERROR].phrases = SAYS_OTHER_ERRNO;
 	for (size_t i = 0; i < program_count; i++)
 		terms[TERM_PROGRAMS + i].phrases = program_switches[i].shown_by;

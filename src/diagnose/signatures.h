@@ -19,11 +19,11 @@ enum trait {
 	TRAIT_KILL = 1 << 4,           /* rests on a SIGKILL alone */
 	TRAIT_GENERAL = 1 << 5, /* counts behind the exact rows, and not against a nearer error of
 	                           another kind */
-	TRAIT_OTHER_ERROR = 1 << 6, /* a lookalike that accounts for the guesses that follow it */
+	TRAIT_OTHER_ERROR = 1 << 6,  /* a lookalike that accounts for the guesses that follow it */
 	TRAIT_SHOWS_VOLUME = 1 << 7, /* its /dev/shm is a pod's emptyDir */
-	TRAIT_SHOWS_BUILD = 1 << 8, /* no failure, but shows how the job was started */
-	TRAIT_CLOSE = 1 << 9, /* its near is within CLOSE_LINES */
-	TRAIT_COUNTED = 1 << 10, /* no message, but a failure that the kernel has counted */
+	TRAIT_SHOWS_BUILD = 1 << 8,  /* no failure, but shows how the job was started */
+	TRAIT_CLOSE = 1 << 9,        /* its near is within CLOSE_LINES */
+	TRAIT_COUNTED = 1 << 10,     /* no message, but a failure that the kernel has counted */
 };
 
 struct signature {

@@ -138,7 +138,8 @@ const struct signature stall_signatures[] = {
 	{ .says = "no resources|insufficient resources|out of resources|not enough resources|"
 	          "insufficient system resources|lack of resources|out_of_resource|err_no_resource",
 	  .with = FAILED,
-	  .unless = "no resources found|cluster|schedul|quota|for launch|shared memory|" SAYS_OTHER_ERRNO,
+	  .unless =
+	          "no resources found|cluster|schedul|quota|for launch|shared memory|" SAYS_OTHER_ERRNO,
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
 	  .means = { LOW(SHM), LOW(MEMLOCK), LOW(NOFILE), LOW(PIDS), LOW(GPU_MEMORY) },
 	  .why = "these are the program's own words, and do not say which resource it lacked",

@@ -222,7 +222,8 @@ const struct signature memory_signatures[] = {
 	          "unable to allocate memory|memory allocation failed",
 	  .unless = "no out of memory|might run out|may run out|nodes are available|" SAYS_ENOMEM,
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH,
-	  .means = { MEDIUM(HOST_MEMORY), LOW(GPU_MEMORY), LOW(CGROUP_OOM), LOW(MAP_COUNT), LOW(SHM) },
+	  .means = { MEDIUM(HOST_MEMORY), LOW(GPU_MEMORY), LOW(CGROUP_OOM), LOW(MAP_COUNT),
+	             LOW(SHM) },
 	  .why = "these are the program's own words, and do not say which memory ran out",
 	  .check = "watch `free -h` and, if the job uses a GPU, `nvidia-smi` while it runs" },
 	{ .says = SAYS_ENOMEM "| memoryerror|outofmemoryexception|bad_alloc|memory exhausted|"

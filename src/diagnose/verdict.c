@@ -24,8 +24,7 @@ static bool explains(const struct sighting *other, const struct sighting *sighti
 	const struct signature *signature = other->signature;
 	unsigned traits = sighting->signature->traits;
 
-	if (other == sighting ||
-	    (signature->traits & (TRAIT_WARNING | TRAIT_SHOWS_BUILD)) ||
+	if (other == sighting || (signature->traits & (TRAIT_WARNING | TRAIT_SHOWS_BUILD)) ||
 	    sighting->last_line > other->last_line + FAILURE_LINES)
 		return false;
 	if ((signature->traits & TRAIT_OTHER_ERROR) && (traits & TRAIT_VAGUE) &&
@@ -109,7 +108,9 @@ static void find_plan_line(struct verdict *verdict, const struct strv *own_lines
 
 		TEXT_SET(subject, "%.*s", (int)strcspn(line, ":"), line);
 		if (text_equal(subject, "warning"))
-			verdict->warns_of_spill |= text_matches(line, "*larger?directory*--spill-dir* *no?directory?will?do* *on?a?disk?with?--spill-dir*");
+			verdict->warns_of_spill |= text_matches(
+				line,
+				"*larger?directory*--spill-dir* *no?directory?will?do* *on?a?disk?with?--spill-dir*");
 		else if (text_after(line, "/dev/shm ") ||
 		         (text_after(text_after(line, subject), ": /dev/shm ") &&
 		          (!*verdict->service || text_ends_with(verdict->service, subject))))
@@ -228,7 +229,8 @@ bool verdict_is_failure(const struct verdict *verdict)
 	const struct suspect *first = &verdict->suspects[0];
 
 	return verdict->count && (first->confidence == CONFIDENCE_HIGH ||
-	                          (first->confidence == CONFIDENCE_MEDIUM && (first->line || (first->traits & TRAIT_COUNTED)) &&
+	                          (first->confidence == CONFIDENCE_MEDIUM &&
+	                           (first->line || (first->traits & TRAIT_COUNTED)) &&
 	                           !(first->traits & (TRAIT_WARNING | TRAIT_GENERAL))));
 }
 

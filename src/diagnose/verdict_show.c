@@ -20,7 +20,8 @@ static void print_evidence(FILE *out, uint64_t line, const char *evidence)
 
 static void print_suspect(FILE *out, const struct verdict *verdict, size_t index)
 {
-	const struct suspect *suspect = &verdict->suspects[index], *previous = index ? suspect - 1 : NULL;
+	const struct suspect *suspect = &verdict->suspects[index],
+			     *previous = index ? suspect - 1 : NULL;
 	const struct cause_spec *spec = &cause_specs[suspect->cause];
 	bool repeats = previous && previous->line == suspect->line && previous->why == suspect->why;
 

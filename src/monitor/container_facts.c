@@ -119,7 +119,8 @@ static void add_outcome(struct job_facts *facts, const struct plan *plan)
 
 static void add_plan(struct job_facts *facts, const struct plan *plan)
 {
-	facts->start.has_huge_volume = plan->huge.way == HUGE_BY_VOLUME && plan->huge.action == ACTION_SET;
+	facts->start.has_huge_volume =
+		plan->huge.way == HUGE_BY_VOLUME && plan->huge.action == ACTION_SET;
 	add_bounds(&facts->start, plan);
 	add_why_left(&facts->start, plan, plan_summarize(plan).text, "");
 	add_outcome(facts, plan);
@@ -280,7 +281,8 @@ static void add_largest_user(struct job_facts *facts, const struct cgroup *cgrou
 	struct cgroup_user user = cgroup_largest_user(cgroup);
 
 	if (*user.name)
-		TEXT_SET(facts->largest_job, "the cgroup %s holds the most, %s, of which %s is shared memory",
+		TEXT_SET(facts->largest_job,
+		         "the cgroup %s holds the most, %s, of which %s is shared memory",
 		         user.name, size_show(user.used).text, size_show(user.shmem).text);
 }
 

@@ -73,9 +73,11 @@ static int find_pod_or_process(struct job *job, const char *name, const char *en
 			return error_set(err, 0, "%s", not_running.message);
 		if (container_log_find_files(name, &job->log_files, err) < 0)
 			return -1;
-		TEXT_APPEND(err->message, ", nor is a pod on this node; for one elsewhere, use: "
-		                          "kubectl logs POD | shmrun explain. A container that ran with --rm has gone "
-		                          "with its log, so next time leave that out, or run it under shmrun --watch");
+		TEXT_APPEND(
+			err->message,
+			", nor is a pod on this node; for one elsewhere, use: "
+			"kubectl logs POD | shmrun explain. A container that ran with --rm has gone "
+			"with its log, so next time leave that out, or run it under shmrun --watch");
 		job->facts.start.launcher = LAUNCHER_POD;
 		job->facts.end_unknown = true;
 		return job->log_files.count ? 0 : -1;

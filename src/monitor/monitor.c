@@ -208,16 +208,17 @@ static void judge(struct monitor *monitor)
 	/* SIGBUS ends a job with no message, and its exit status may be out of sight. */
 	bool has_failed = verdict_is_failure(&verdict) ||
 	                  (monitor->ended_full && verdict.count && first->cause == CAUSE_SHM);
-	bool is_in_doubt = setup->patience > 0 && monitor->facts.running &&
-	                   (!has_failed || is_hearsay(&monitor->facts, first) ||
-	                    (first->line && first->confidence < CONFIDENCE_HIGH &&
-	                     silence < setup->patience));
+	bool is_in_doubt =
+		setup->patience > 0 && monitor->facts.running &&
+		(!has_failed || is_hearsay(&monitor->facts, first) ||
+	         (first->line && first->confidence < CONFIDENCE_HIGH && silence < setup->patience));
 	bool is_outlived = monitor->sighted_lines && monitor->facts.running &&
 	                   now(monitor) - monitor->sighted_at >= OUTLIVED_TIME;
 	/* The next reading may bear out a message that the last one overruled. */
 	bool may_change = monitor->sighted_lines && monitor->facts.running && !is_outlived;
 
-	monitor->judge_at = may_change || silence < TRACEBACK_TIME ? now(monitor) + TRACEBACK_TIME : 0;
+	monitor->judge_at =
+		may_change || silence < TRACEBACK_TIME ? now(monitor) + TRACEBACK_TIME : 0;
 	if (has_failed && !is_in_doubt && first->confidence > monitor->told[first->cause]) {
 		setup->tell(monitor, &(struct finding){ FINDING_VERDICT, .verdict = &verdict,
 		                                        .is_repeat = monitor->told[first->cause] });

@@ -196,7 +196,7 @@ static void print_peaks(const struct monitor *monitor)
 	}
 	watcher_say("peaks: %s%s%s", *line ? line : "none", unread,
 	            geteuid() && !monitor->facts.measured[CAUSE_SHM] ? " (root can read more)"
-	                                                              : "");
+	                                                             : "");
 }
 
 /* A smaller size is never advised: one pause in the job fills queues that a run left empty. */

@@ -397,7 +397,8 @@ bool cgroup_read_ran_out(const struct cgroup *cgroup, bool *ran_out)
 
 	do
 		*ran_out = has_run_out(directory, cgroup->is_v2);
-	while (!*ran_out && go_up(directory, cgroup->root_length) && cgroup_holds_one_job(directory));
+	while (!*ran_out && go_up(directory, cgroup->root_length) &&
+	       cgroup_holds_one_job(directory));
 	return *ran_out || access(cgroup->path, F_OK) == 0;
 }
 
@@ -413,7 +414,8 @@ static void find_largest(const struct cgroup *cgroup, int depth, struct cgroup_u
 		if (!cgroup_read_memory(&child, &memory) || memory.used <= largest->used)
 			continue;
 		if (cgroup_holds_one_job(child.path) || text_ends_with(child.path, ".scope")) {
-			*largest = (struct cgroup_user){ .used = memory.used, .shmem = memory.shmem };
+			*largest =
+				(struct cgroup_user){ .used = memory.used, .shmem = memory.shmem };
 			TEXT_SET(largest->name, "%s", text_basename(child.path));
 		} else if (depth < ANCESTORS_MOST) {
 			find_largest(&child, depth + 1, largest);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shmrun explain on logs, and the arguments of the verbs that need a container.
+# shellcheck disable=SC2016 # backquotes mark a remedy
 
 load ../lib/common
 
@@ -55,7 +56,7 @@ fix_for() {
 	contains "$(fix_for "#8 1.2 $SHM_ERROR" 'ERROR: failed to solve: process "/bin/sh -c x"')" 'run the build with'
 }
 
-@test "a pasted log that starts with the wrapper's line gets the remedy for the cap that held" {
+@test "a pasted log that starts with the wrapper's line gets the size and the memory together" {
 	cd "$BATS_TEST_TMPDIR"
 	umask 022
 	# wrapped POLICY-LINE ARGUMENT...
@@ -64,10 +65,8 @@ fix_for() {
 		fix_for "$(shmrun --dry-run --policy policy "${@:2}" image 2>&1)" "$SHM_ERROR"
 	}
 	contains "$(wrapped '' --shm 512M docker run)" --shm-size=8G
-	contains "$(wrapped '' docker run -m 1g)" 'shmrun caps /dev/shm at 921.6M'
-	contains "$(wrapped '' docker run -m 1g)" --memory=4G
-	contains "$(wrapped 'shm_max = 512M' docker run -m 1g)" 'shm_max = 8G'
-	lacks "$(wrapped 'shm_max = 512M' docker run -m 1g)" --memory
+	contains "$(wrapped '' docker run -m 1g)" '`--shm-size=8G` and `--memory=9G`'
+	contains "$(wrapped 'shm_max = 512M' docker run -m 1g)" '`--shm-size=8G` and `--memory=9G`'
 }
 
 @test "no-break spaces count as plain ones" {
@@ -84,7 +83,7 @@ fix_for() {
 }
 
 @test "the logs of real PaddlePaddle and MXNet failures" {
-	equal "$(first_cause <"$DATA/logs/paddle-shm.txt")" "shm high"
+	equal "$(first_cause <"$DATA/logs/paddle-shm.txt")" "shm medium"
 	equal "$(first_cause <"$DATA/logs/paddle-nofile.txt")" "nofile high"
 	equal "$(first_cause <"$DATA/logs/paddle-maps-kept.txt")" "max_map_count medium"
 	equal "$(first_cause <"$DATA/logs/paddle-maps-batch.txt")" "max_map_count medium"
@@ -108,6 +107,7 @@ fix_for() {
 	run -0 shmrun explain <<<"OSError: [Errno 28] No space left on device"
 	contains "$output" "disk (medium confidence)"
 	contains "$output" "shm (medium confidence)"
+	contains "$output" 'check:     `df -h /dev/shm`'
 	contains "${lines[-1]}" "to tell them apart: run \`df -h /dev/shm"
 }
 

@@ -5,6 +5,7 @@
 # Takes turns: oom
 
 load ../lib/compose
+load ../lib/advice
 
 setup_file() {
 	start_docker
@@ -25,9 +26,9 @@ job() {
 	JOB=(--network none "${MOUNTS[@]}" "$IMAGE" "$PYTHON" -B "/tests/frameworks/$1" "${@:2}")
 }
 
-# Prints the settings that the last verdict's first fix quotes, one on each line.
+# Prints the settings of the last verdict's first fix, one on each line.
 remedy() {
-	tac <<<"$output" | sed '/the job failed/q' | tac | grep -m 1 ' fix: ' | grep -o '`[^`]*`' | tr -d '`'
+	tac <<<"$output" | sed '/the job failed/q' | tac | grep -m 1 ' fix: ' | first_change
 }
 
 # follow_advice CAUSE [FLAG...]: JOB fails of CAUSE under --watch, and passes with the fix's flags.
@@ -51,18 +52,15 @@ follow_advice() {
 	printf '[defaults]\nmemory_share = 50%%\n' | install -D -m 644 /dev/stdin /etc/shmrun/policy.conf
 	follow_advice shm --memory 2g
 	rm -r /etc/shmrun
-	contains "$ADVICE" 'shmrun caps /dev/shm at 1G (50% of the memory limit of 2G)'
+	contains "$ADVICE" '`--shm-size=8G` and `--memory=10G`'
 	lacks "$ADVICE" 'shmrun grow'
 }
 
 @test "a job that fails on the policy's shm_max" {
 	job hold_job.py 0.3
-	printf '[defaults]\nshm_max = 256M\n' >"$BATS_TEST_TMPDIR/policy"
-	run ! shmrun --policy "$BATS_TEST_TMPDIR/policy" --watch docker run --rm "${JOB[@]}"
-	remedy | grep shm_max >>"$BATS_TEST_TMPDIR/policy"
-	sed -i 2d "$BATS_TEST_TMPDIR/policy"
-	contains "$(<"$BATS_TEST_TMPDIR/policy")" 'shm_max = '
-	run -0 shmrun --policy "$BATS_TEST_TMPDIR/policy" docker run --rm "${JOB[@]}"
+	printf '[defaults]\nshm_max = 256M\n' | install -D -m 644 /dev/stdin /etc/shmrun/policy.conf
+	follow_advice shm
+	rm -r /etc/shmrun
 }
 
 @test "a job that fails on nofile" {
@@ -73,6 +71,28 @@ follow_advice() {
 @test "a job that fails on its memory limit" {
 	job hold_job.py 0.8
 	follow_advice cgroup_oom --memory 512m --shm-size 4g
+}
+
+@test "a DataLoader that is killed at its memory limit gets the memory and the size together" {
+	job torch_job.py --workers 2 --batch-size 256 --keep 4 --steps 6 --settle --deadline 200
+	follow_advice cgroup_oom --memory 700m --memory-swap 700m
+	contains "$ADVICE" '`--shm-size=8G` and `--memory=9G` and `--memory-swap=9G`'
+}
+
+@test "a job whose sparse file swells in huge pages is told of them, and passes without" {
+	local sparse='for n in $(seq 0 199); do printf x | dd of=/dev/shm/sparse bs=2M seek=$n conv=notrunc 2>&1 || exit; done'
+	local start=(docker run --network none "$IMAGE" sh -c "truncate -s 1G /dev/shm/sparse; $sparse")
+	[[ $(shmrun --dry-run --huge-pages on "${start[@]}" 2>&1) == *', huge pages'* ]] || skip "no huge pages here"
+	run ! shmrun --watch --huge-pages on --shm 128M "${start[@]}"
+	contains "$output" '`--huge-pages off`'
+	for verdict in "$(shmrun explain --json <<<"$output")" "$(shmrun explain --json --container "$(docker ps -lq)")"; do
+		equal "$(setting shm "$verdict")" --shm-size=8G
+		contains "$verdict" '`--huge-pages off`'
+	done
+	holds "$verdict" ".container.shm_bytes == 128 * $MIB"
+	shmrun --huge-pages off --shm 128M "${start[@]}" >/dev/null
+	run -137 shmrun --huge-pages on --shm 1G docker run --memory 128m --memory-swap 128m "${start[@]:2}"
+	contains "$(shmrun explain --container "$(docker ps -lq)" | grep -m 1 fix:)" '`--huge-pages off`'
 }
 
 @test "a Compose service gets a key that works" {
@@ -87,6 +107,24 @@ follow_advice() {
 	contains "$output" 'in the service fill, set `shm_size: '
 	echo "    $(remedy)" >>compose.yaml
 	docker compose up --exit-code-from fill
+}
+
+@test "a Compose service that shmrun sized is advised more than it had, and no other service's size" {
+	use_compose tools
+	new_project sized <<-'EOF'
+		train:
+		  <<: *base
+		  environment: [SHMRUN_SHM=9G]
+		  command: fallocate -l 10G /dev/shm/batch
+		small:
+		  <<: *base
+		  environment: [SHMRUN_SHM=1G]
+		  depends_on: [train]
+		  command: "true"
+	EOF
+	run shmrun docker compose up
+	contains "$output" 'shmrun: train: /dev/shm 9G'
+	equal "$(setting shm "$(shmrun explain --json <<<"$output")")" 'shm_size: 36G'
 }
 
 @test "a job that passed is told to keep its size, with which it survives a pause" {

@@ -57,6 +57,39 @@ limit_parent() {
 	done
 }
 
+@test "memory, and shm with memory, under Docker and Compose" {
+	use_compose tools
+	for row in cgroup_oom both; do
+		start=(docker run --network none --memory 128m --memory-swap 128m)
+		run ! "${start[@]}" --name $row "$IMAGE" sh -c "${JOBS[$row]}"
+		flags=$(setting ${row/both/shm} "$(shmrun explain --json --engine docker --container $row)")
+		run -0 "${start[@]}" --rm $flags "$IMAGE" sh -c "${JOBS[$row]}"
+
+		new_project $row <<<"job:"$'\n'"  <<: *base"$'\n'"  command: sh -c '${JOBS[$row]}'"
+		cp compose.yaml plain.yaml
+		printf '    %s: 128m\n' mem_limit memswap_limit >>compose.yaml
+		run ! docker compose up --exit-code-from job
+		setting ${row/both/shm} "$(shmrun explain --json --engine docker --container $row-job-1)" |
+			sed 's/^/    /' | cat plain.yaml - >compose.yaml
+		contains "$(<compose.yaml)" mem_limit
+		run -0 docker compose up --exit-code-from job
+		contains "$output" passed
+	done
+}
+
+@test "exec's small spill directory is named, and a larger one is enough" {
+	install_programs
+	python_mounts torch
+	local inside=(docker run --rm --network none --cap-drop ALL -e "PATH=$PREFIX/bin:/bin" --read-only
+		--tmpfs /tmp:size=16m --tmpfs /large:size=1g -v "$PREFIX:$PREFIX:ro" "${MOUNTS[@]}" "$IMAGE")
+	local job=("$PYTHON" -B /tests/frameworks/hold_job.py 0.2)
+	run ! "${inside[@]}" shmrun exec -- "${job[@]}"
+	command=$(setting shm "$(shmrun explain --json <<<"$output")")
+	equal "$command" 'shmrun exec --spill-dir DIRECTORY -- COMMAND'
+	command=${command/DIRECTORY//large}
+	run -0 "${inside[@]}" ${command% COMMAND} "${job[@]}"
+}
+
 @test "a flag or a variable of a build" {
 	cd "$BATS_TEST_TMPDIR"
 	limit_parent "$PARENT-build" pids pids.max pids.max 25
@@ -111,14 +144,14 @@ os.posix_fallocate(shm.shm_open('/batch', os.O_CREAT | os.O_RDWR), 0, 80 << 20);
 	equal "$(setting pids "$(shmrun explain --json --engine docker --container quiet)")" --pids-limit=80
 }
 
-@test "an OOM kill at a parent's limit names that parent, and raising it is enough" {
+@test "an OOM kill at a limit that jobs share names that parent, and raising it is enough" {
 	local job=(--network none --cgroup-parent "/$PARENT" "$IMAGE" sh -c 'dd if=/dev/zero of=/dev/null bs=100M count=1; exit $?')
 	(($(wc -l </proc/swaps) == 1)) || skip "this machine would swap instead"
 	limit_parent "$PARENT" memory memory.max memory.limit_in_bytes $((48 * MIB))
 	run -137 docker run --name child "${job[@]}"
 	run -0 shmrun explain --json --engine docker --container child
-	holds "$output" ".container.memory_bytes == $((48 * MIB)) and (.causes[0] | .cause == \"cgroup_oom\" and
-		(.fix | contains(\"parent cgroup $PARENT (MemoryMax, for a slice) to 1G\")))"
+	holds "$output" ".causes[0] | .cause == \"host_memory\" and .fact == \"the jobs in $PARENT share 48M\" and
+		(.fix | contains(\"raise the memory limit of $PARENT\"))"
 	if dmesg >/dev/null; then
 		holds "$output" '.container.oom_killed and .causes[0].confidence == "high"'
 	fi

@@ -88,4 +88,5 @@ exhaust() {
 @test "an unknown container is an error" {
 	run -125 shmrun explain --container=--all --engine docker
 	contains "$output" 'no container is called "--all"'
+	contains "$output" 'ran with --rm has gone with its log, so next time leave that out, or run it under shmrun --watch'
 }

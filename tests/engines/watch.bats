@@ -263,13 +263,13 @@ detach() {
 
 @test "watch goes on across a restart of dockerd" {
 	detach docker restored 'echo started; until [ -e /go ]; do sleep 0.1; done
-		echo "OSError: Too many open files"; until [ -e /end ]; do sleep 0.1; done; exit 9'
+		echo "CUDA out of memory"; until [ -e /end ]; do sleep 0.1; done; exit 9'
 	watching=$!
 	kill "$(</run/docker.pid)"
 	wait_for 60 test ! -e /run/docker.pid
 	start_docker --live-restore
 	docker exec restored touch /go
-	wait_for 60 grep -q 'nofile (high confidence)' "$LOG"
+	wait_for 60 grep -q 'gpu_memory (high confidence)' "$LOG"
 	docker exec restored touch /end || true
 	ends_with $watching 0
 	contains "$(<"$LOG")" 'exit status 9'

@@ -113,7 +113,9 @@ END_TEST
 
 #define MEMORY(bytes) .limit = { [CAUSE_CGROUP_OOM] = (bytes), [CAUSE_HOST_MEMORY] = 64 * GIB }
 #define SHM(size, used) .limit[CAUSE_SHM] = (size), .peak[CAUSE_SHM] = (used)
-#define RUNS(cause, most, used) .running = true, .measured[CAUSE_##cause] = true, .limit[CAUSE_##cause] = (most), .peak[CAUSE_##cause] = (used)
+#define RUNS(cause, most, used)                                                                    \
+	.running = true, .measured[CAUSE_##cause] = true, .limit[CAUSE_##cause] = (most),          \
+	.peak[CAUSE_##cause] = (used)
 
 static const struct {
 	const char *log;
@@ -145,10 +147,14 @@ static const struct {
 	{ "", { .refused_pids = true }, "pids:high" },
 	{ "Too many open files", { RUNS(NOFILE, 1024, 3) }, "nofile:low" },
 	{ "Too many open files", { RUNS(NOFILE, 1024, 1000) }, "nofile:high" },
-	{ "Memory cgroup out of memory: Killed process 7", { RUNS(CGROUP_OOM, GIB, MIB) }, "cgroup_oom:low" },
+	{ "Memory cgroup out of memory: Killed process 7",
+	  { RUNS(CGROUP_OOM, GIB, MIB) },
+	  "cgroup_oom:low" },
 	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 64 * MIB, 0) }, "shm:low" },
 	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 32 * GIB, MIB) }, "shm:low" },
-	{ "write /dev/shm/a: No space left on device", { RUNS(SHM, 64 * MIB, 8 * KIB) }, "shm:high" },
+	{ "write /dev/shm/a: No space left on device",
+	  { RUNS(SHM, 64 * MIB, 8 * KIB) },
+	  "shm:high" },
 	{ "Too many open files", { .refused_pids = true }, "nofile:high pids:medium" },
 	{ "fork: Resource temporarily unavailable",
 	  { .limit[CAUSE_PIDS] = UNLIMITED },
@@ -366,7 +372,8 @@ START_TEST(the_kernels_log_says_which_limit_killed)
 	struct kernel_record record = kernel_log_search(log, ID, kernel_logs[_i].since);
 
 	ck_assert_uint_eq(record.kill, kernel_logs[_i].kill);
-	ck_assert_uint_eq(record.memory_limit, record.kill == KILL_AT_LIMIT || *record.holder.name ? MIB : 0);
+	ck_assert_uint_eq(record.memory_limit,
+	                  record.kill == KILL_AT_LIMIT || *record.holder.name ? MIB : 0);
 	ck_assert_str_eq(record.holder.name, kernel_logs[_i].holder);
 }
 END_TEST
@@ -387,7 +394,8 @@ int main(void)
 	tcase_add_loop_test(tests, both_cgroup_versions_are_read, 0, ARRAY_SIZE(hierarchies));
 	tcase_add_loop_test(tests, the_kernels_log_says_which_limit_killed, 0,
 	                    ARRAY_SIZE(kernel_logs));
-	tcase_add_loop_test(tests, the_cgroups_say_whose_memory_ran_out_and_who_holds_it, 0, ARRAY_SIZE(busy_nodes));
+	tcase_add_loop_test(tests, the_cgroups_say_whose_memory_ran_out_and_who_holds_it, 0,
+	                    ARRAY_SIZE(busy_nodes));
 	add_prefix_tests(tests);
 	suite_add_tcase(suite, tests);
 	srunner_run_all(runner, CK_ENV);

@@ -207,17 +207,42 @@ static const struct {
 	  { RUN, .oom = OOM_KILLED, .limit[CAUSE_CGROUP_OOM] = GIB, .memory_holder = "ml.service" },
 	  "parent cgroup ml.service (MemoryMax, for a service) to 4G",
 	  "--memory" },
-	{ "", { RUN, KILLED(GIB), .start.limits_swap = true }, "`--memory=4G` and `--memory-swap=4G`", "shm-size" },
-	{ "", { POD, KILLED(GIB), .start.has_huge_pages = true }, "shmrun/huge-pages", "shmrun/shm" },
+	{ "",
+	  { RUN, KILLED(GIB), .start.limits_swap = true },
+	  "`--memory=4G` and `--memory-swap=4G`",
+	  "shm-size" },
+	{ "",
+	  { POD, KILLED(GIB), .start.has_huge_pages = true },
+	  "shmrun/huge-pages",
+	  "shmrun/shm" },
 	{ FULL, { RUN, .start.has_huge_pages = true }, "`--huge-pages off`", "annotation" },
-	{ "", { POD, .oom = OOM_BY_HOST, .limit[CAUSE_CGROUP_OOM] = GIB, .host_holder = "kubepods" }, "limit of kubepods", "limits.memory" },
-	{ "", { POD, KILLED(GIB), .limit[CAUSE_SHM] = 256 * MIB, .start.is_planned = true, .start.is_no_job = true, .start.shm_enlarged = true }, "`shmrun/shm: 64Mi`", "limits.memory" },
-	{ FULL, { POD, .running = true, .limit[CAUSE_CGROUP_OOM] = GIB, .start.is_no_job = true }, "leave the size as it is", "shmrun/shm" },
-	{ FULL, { RUN, .start.shm_owner = OWNER_HOST }, "leaked there (ls -l /dev/shm); or drop --ipc=host", "grow" },
+	{ "",
+	  { POD, .oom = OOM_BY_HOST, .limit[CAUSE_CGROUP_OOM] = GIB, .host_holder = "kubepods" },
+	  "limit of kubepods",
+	  "limits.memory" },
+	{ "",
+	  { POD, KILLED(GIB), .limit[CAUSE_SHM] = 256 * MIB, .start.is_planned = true,
+	    .start.is_no_job = true, .start.shm_enlarged = true },
+	  "`shmrun/shm: 64Mi`",
+	  "limits.memory" },
+	{ FULL,
+	  { POD, .running = true, .limit[CAUSE_CGROUP_OOM] = GIB, .start.is_no_job = true },
+	  "leave the size as it is",
+	  "shmrun/shm" },
+	{ FULL,
+	  { RUN, .start.shm_owner = OWNER_HOST },
+	  "leaked there (ls -l /dev/shm); or drop --ipc=host",
+	  "grow" },
 	{ "Bus error (core dumped)", { 0 }, "Under --ipc=host a size is ignored", "grow" },
-	{ "Usage of EmptyDir volume \"dshm\" exceeds the limit \"16Gi\".", { 0 }, "`sizeLimit: 64Gi`", "medium" },
+	{ "Usage of EmptyDir volume \"dshm\" exceeds the limit \"16Gi\".",
+	  { 0 },
+	  "`sizeLimit: 64Gi`",
+	  "medium" },
 	{ "pthread_create failed: Resource temporarily unavailable", { 0 }, "ulimit -u", "shm" },
-	{ FULL, { RUN, .limit = { [CAUSE_SHM] = 60 * GIB, [CAUSE_HOST_MEMORY] = 64 * GIB } }, "no room", "--shm-size" },
+	{ FULL,
+	  { RUN, .limit = { [CAUSE_SHM] = 60 * GIB, [CAUSE_HOST_MEMORY] = 64 * GIB } },
+	  "no room",
+	  "--shm-size" },
 };
 
 START_TEST(a_remedy_fits_the_platform_and_the_program)
@@ -278,13 +303,16 @@ START_TEST(the_planner_grants_what_a_pod_is_advised)
 
 			facts.start.launcher = LAUNCHER_POD;
 
-			struct room room = room_plan(&facts, i % 2 ? CAUSE_SHM : CAUSE_CGROUP_OOM, 0);
+			struct room room =
+				room_plan(&facts, i % 2 ? CAUSE_SHM : CAUSE_CGROUP_OOM, 0);
 
 			ck_assert_uint_gt(room.shm, decision.plan.shm.size);
 			ck_assert_uint_ge(room.memory, limit + room.shm);
 			request.memory_limit = room.memory;
-			hints_set(&request.hints, HINT_SHM, room.shm, ORIGIN_ANNOTATION, "shmrun/shm");
-			ck_assert_uint_eq(decide(&request, policies[i / 2]).plan.shm.size, room.shm);
+			hints_set(&request.hints, HINT_SHM, room.shm, ORIGIN_ANNOTATION,
+			          "shmrun/shm");
+			ck_assert_uint_eq(decide(&request, policies[i / 2]).plan.shm.size,
+			                  room.shm);
 		}
 	}
 }
@@ -408,7 +436,9 @@ int main(void)
 	                           the_kernel_counts_before_the_log_and_the_log_before_the_engine,
 	                           the_log_says_why_a_container_was_left_alone,
 	                           a_remedy_fits_the_platform_and_the_program,
-	                           a_pod_is_advised_a_hint_only_where_one_counts, a_wedged_pod_is_not_advised_to_undo_its_smaller_size, the_planner_grants_what_a_pod_is_advised,
+	                           a_pod_is_advised_a_hint_only_where_one_counts,
+	                           a_wedged_pod_is_not_advised_to_undo_its_smaller_size,
+	                           the_planner_grants_what_a_pod_is_advised,
 	                           a_stored_kind_counts_whatever_the_words_are,
 	                           the_released_logs_read_whole,
 	                           entries_of_several_logs_come_in_the_order_of_time, NULL });

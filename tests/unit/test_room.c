@@ -196,7 +196,8 @@ static struct verdict verdict_on_kill(const struct request *request, uint64_t pe
 	cleanup_json struct json *entry = decision_entry(&decision, NULL);
 	struct job_facts facts = { .oom = OOM_AT_LIMIT,
 		                   .start.launcher = LAUNCHER_RUN,
-		                   .measured[CAUSE_SHM] = true, .peak[CAUSE_SHM] = peak };
+		                   .measured[CAUSE_SHM] = true,
+		                   .peak[CAUSE_SHM] = peak };
 	struct verdict verdict = { 0 };
 
 	container_facts_update(&facts, &(struct fact_sources){ .decisions = entry });
@@ -213,7 +214,8 @@ START_TEST(an_oom_verdict_moves_the_size_and_the_memory_together)
 
 	assert_contains(verdict_on_kill(&request, 1300 * MIB).suspects[0].fix,
 	                "run it with `--shm-size=9G` and `--memory=12G`");
-	assert_contains(verdict_on_kill(&request, 0).suspects[0].fix, "run it with `--memory=10G`;");
+	assert_contains(verdict_on_kill(&request, 0).suspects[0].fix,
+	                "run it with `--memory=10G`;");
 }
 END_TEST
 
