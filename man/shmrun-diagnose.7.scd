@@ -92,7 +92,7 @@ exceptions are:
 
 - After an OOM kill, only the memory limit moves if /dev/shm was seen to be empty.
 - A container with a memory limit and no sign of an ML job may be a cache, which fills any
-  size. While it runs, it is told to keep its size. If it is killed with a larger /dev/shm than
+  size. While it runs, it is told to keep its size, unless it fails. If it is killed with a larger /dev/shm than
   the engine's, it is told to go back to that.
 - A wedged pod (*shmrun-sizing*(7)) is not told to ask for the size that shmrun took back.
 - The host's /dev/shm takes no size: remove leaked files, or drop *--ipc=host*.

@@ -76,14 +76,19 @@ static bool is_well_within(const struct job_facts *facts, const struct suspect *
 /* A log can quote other programs, so for a job that runs on, its measurements count for more. */
 static void overrule_text(const struct job_facts *facts, struct suspect *suspect)
 {
-	if (suspect->cause == CAUSE_SHM && job_keeps_shm_full(facts))
-		suspect->why = "a cache or a database carries on with a full /dev/shm";
-	else if (facts->running && suspect->line && is_well_within(facts, suspect))
-		suspect->why = "the container runs well within this limit, so the message is about "
-			       "another program, or a process that has ended";
-	else
+	if (!facts->running || !suspect->line || !is_well_within(facts, suspect))
 		return;
+	suspect->why = "the container runs well within this limit, so the message is about "
+		       "another program, or a process that has ended";
 	suspect->confidence = MIN(suspect->confidence, CONFIDENCE_LOW);
+}
+
+static void allow_for_cache(const struct job_facts *facts, struct suspect *shm)
+{
+	if (!shm || !job_keeps_shm_full(facts))
+		return;
+	shm->why = "a cache or a database carries on with a full /dev/shm";
+	shm->confidence = MIN(shm->confidence, CONFIDENCE_LOW);
 }
 
 static void cap(struct verdict *verdict, enum cause cause, enum confidence most)
@@ -276,6 +281,7 @@ void verdict_weigh_facts(struct verdict *verdict, const struct job_facts *facts)
 		overrule_text(facts, &verdict->suspects[i]);
 	verdict_rank(verdict);
 	drop_rivals(verdict);
+	allow_for_cache(facts, verdict_find(verdict, CAUSE_SHM));
 	verdict_rank(verdict);
 	for (size_t i = 0; i < verdict->count; i++)
 		describe_limit(facts, &verdict->suspects[i]);

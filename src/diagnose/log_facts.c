@@ -25,15 +25,21 @@ static void read_exec_line(struct job_facts *facts, const char *line)
 static void read_plan_line(struct job_facts *facts, const char *line)
 {
 	const char *limit = strstr(line, "memory limit of"), *otherwise = strstr(line, "; else ");
+	const char *host = strstr(line, "% of the host's ");
 	bool by_limit = limit && (!otherwise || limit < otherwise);
 	struct job_start *start = &facts->start;
 
 	facts->limit[CAUSE_SHM] = text_matches(line, "/dev/shm?[0-9]*") ? amount_first(line) : 0;
 	facts->limit[CAUSE_CGROUP_OOM] = limit ? amount_first(limit) : 0;
+	facts->limit[CAUSE_HOST_MEMORY] = host ? amount_first(host) : 0;
 	start->shm_enlarged = !text_matches(line, "*\\(set?by* *\\(it?already?has*");
 	start->has_huge_pages = strstr(line, ", huge pages");
-	if (text_matches(line, "*/dev/shm?from?the?host* *it?is?the?host*"))
+	if (text_matches(
+		    line,
+		    "/dev/shm?from?the?host* *\\(--ipc=host\\)* *\\(ipc:?host\\)* *\\(ipcns?=?host* *it?is?the?host*"))
 		start->shm_owner = OWNER_HOST;
+	else if (text_after(line, "/dev/shm left alone"))
+		start->shm_owner = OWNER_USER;
 	if (!by_limit && !strstr(line, "capped at the policy's shm_max"))
 		return;
 	start->cap = facts->limit[CAUSE_SHM];

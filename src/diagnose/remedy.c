@@ -113,7 +113,9 @@ static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 		    start->shm_lowered
 		            ? "shmrun lowered it, since the pod was OOM-killed again and again on more"
 		            : "it shows no sign of an ML job, and more room could get it OOM-killed");
-	} else if (start->launcher == LAUNCHER_INSIDE) {
+		SAY(". Only if the program fails for want of room, ");
+	}
+	if (start->launcher == LAUNCHER_INSIDE) {
 		platform_say(start, CAUSE_SHM, room.wanted, fix);
 	} else if (start->shm_owner == OWNER_HOST) {
 		SAY("it is the host's /dev/shm, so remove the files that ended jobs have leaked there (ls -l /dev/shm); or drop %s, and ",
@@ -123,7 +125,7 @@ static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 		platform_say(start, CAUSE_SHM, room.wanted, fix);
 	} else if (start->shm_lowered && room.memory) {
 		/* A size that the pod asks for would keep shmrun from lowering it again. */
-		say_memory(facts, room.memory, fix);
+		platform_say(start, CAUSE_CGROUP_OOM, room.memory, fix);
 		SAY(", which gives it a larger /dev/shm too; shmrun lowered that, since the pod was OOM-killed again and again on more");
 	} else if (room.shm) {
 		say_room(facts, &room, fix);
@@ -308,8 +310,8 @@ static void add_fix(const struct job_facts *facts, struct suspect *suspect)
 	enum launcher launcher = facts->start.launcher;
 	bool is_shm = suspect->cause == CAUSE_SHM;
 	bool is_by_path = (own && own->opens_shm_by_path) || strstr(suspect->evidence, "/dev/shm/");
-	bool exec_helps =
-		is_shm ? !(own && own->opens_shm_by_path) : suspect->cause == CAUSE_NOFILE;
+	bool exec_helps = is_shm ? !(own && own->opens_shm_by_path) && !job_keeps_shm_full(facts)
+	                         : suspect->cause == CAUSE_NOFILE;
 	bool is_inside = is_shm && launcher == LAUNCHER_INSIDE;
 	char *fix = suspect->fix;
 

@@ -72,7 +72,7 @@ const struct signature kill_signatures[] = {
 	  .traits = TRAIT_KILL | TRAIT_CLOSE,
 	  .why = "the process was killed because it took too long: raise that timeout" },
 	{ .says = SAYS_SIGKILL,
-	  .unless = "sending|forcefully|will be|handler for|escalat|oomkilled: false|http",
+	  .unless = "sending| send |forcefully|will be|handler for|escalat|oomkilled: false|http",
 	  .traits = TRAIT_VAGUE | TRAIT_AFTERMATH | TRAIT_KILL,
 	  KILLED_MEANS,
 	  .why = "SIGKILL with no other word is usually the OOM killer, though a person or a "

@@ -138,6 +138,10 @@ const struct signature memory_signatures[] = {
 	  .traits = TRAIT_WARNING,
 	  .means = { MEDIUM(MAP_COUNT) },
 	  .why = "the program suspects vm.max_map_count" },
+	{ .says = SAYS_ENOMEM,
+	  .with = "hugetlb|huge page|hugepage",
+	  .why = "too few huge pages are reserved, which most programs then do without: see the "
+	         "sysctl vm.nr_hugepages" },
 	{ .says = "unable to mmap",
 	  .with = "file </torch_|<filename not specified|file <>: cannot",
 	  .unless = SAYS_OTHER_ERRNO,

@@ -100,7 +100,16 @@ static void offer_candidates(struct verdict *verdict, const struct sighting *sig
 	}
 }
 
-/* A plan's line starts with "/dev/shm ", and under Compose with "SERVICE: /dev/shm ". */
+/* Whether it starts as "/dev/shm 64M (REASON)" does, which a line of --watch's does not. */
+static bool is_plan(const char *text)
+{
+	const char *size = text_after(text, "/dev/shm ");
+
+	return size && (text_after(strchr(size, ' '), " (") ||
+	                text_after(size, "from the host (") || text_after(size, "left alone ("));
+}
+
+/* Under Compose, a plan comes after "SERVICE: ". */
 static void find_plan_line(struct verdict *verdict, const struct strv *own_lines)
 {
 	strv_foreach(line, own_lines) {
@@ -111,8 +120,8 @@ static void find_plan_line(struct verdict *verdict, const struct strv *own_lines
 			verdict->warns_of_spill |= text_matches(
 				line,
 				"*larger?directory*--spill-dir* *no?directory?will?do* *on?a?disk?with?--spill-dir*");
-		else if (text_after(line, "/dev/shm ") ||
-		         (text_after(text_after(line, subject), ": /dev/shm ") &&
+		else if (is_plan(line) ||
+		         (is_plan(text_after(text_after(line, subject), ": ")) &&
 		          (!*verdict->service || text_ends_with(verdict->service, subject))))
 			TEXT_SET(verdict->plan_line, "%s", line);
 	}

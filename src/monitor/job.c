@@ -64,13 +64,13 @@ static int find_pod_or_process(struct job *job, const char *name, const char *en
                                struct error *err)
 {
 	cleanup_containers struct containers all = { 0 };
-	struct error not_running;
+	struct error other; /* err already says what each engine answered */
 
-	if (survey_containers(&all, engine, err) < 0)
-		return -1;
-	if (containers_choose(&all, name, &job->running, &not_running) < 0) {
+	if (survey_containers(&all, engine, &other) < 0)
+		return error_set(err, 0, "%s", other.message);
+	if (containers_choose(&all, name, &job->running, &other) < 0) {
 		if (job->running.count)
-			return error_set(err, 0, "%s", not_running.message);
+			return error_set(err, 0, "%s", other.message);
 		if (container_log_find_files(name, &job->log_files, err) < 0)
 			return -1;
 		TEXT_APPEND(
@@ -112,6 +112,17 @@ static struct plan plan_anew(const struct job_facts *facts, const struct bundle 
 		decision.plan = plan_make(request, policy);
 	}
 	return decision.plan;
+}
+
+/* The chart keeps the decision log out of sight, so a pod's evidence is weighed again. */
+static bool is_no_job(const struct bundle *bundle, const struct policy *policy)
+{
+	struct decision decision = { 0 };
+
+	return bundle->config &&
+	       resize_plan(bundle, &(struct user_settings){ .ipc = IPC_UNSET }, policy, &decision,
+	                   DROP_ERROR) == 0 &&
+	       decision.plan.evidence == EVIDENCE_NONE;
 }
 
 /* Fills list from the logs, and returns the entry of the container's latest start; or NULL. */
@@ -171,6 +182,10 @@ static void gather_facts(struct job *job, const struct json *inspected, const ch
 	if (policy.errors.count || !sources.ran_here ||
 	    (json_get(sources.decisions, "cap") && !policy_path))
 		return;
+
+	if (!sources.decisions && job->facts.start.launcher == LAUNCHER_POD &&
+	    job->running.count == 1)
+		job->facts.start.is_no_job = is_no_job(&bundle, &policy);
 
 	const struct plan plan =
 		plan_anew(&job->facts, &bundle, &policy, json_text_at(inspected, "Config.Image"));

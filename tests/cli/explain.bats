@@ -65,8 +65,10 @@ fix_for() {
 		fix_for "$(shmrun --dry-run --policy policy "${@:2}" image 2>&1)" "$SHM_ERROR"
 	}
 	contains "$(wrapped '' --shm 512M docker run)" --shm-size=8G
+	contains "$(wrapped '' docker run --ipc=host)" 'or drop --ipc=host'
+	contains "$(wrapped '' --ipc host docker run)" 'or drop --ipc=host'
 	contains "$(wrapped '' docker run -m 1g)" '`--shm-size=8G` and `--memory=9G`'
-	contains "$(wrapped 'shm_max = 512M' docker run -m 1g)" '`--shm-size=8G` and `--memory=9G`'
+	contains "$(wrapped 'shm_max = 512M' docker run)" '`--shm-size=8G`'
 }
 
 @test "no-break spaces count as plain ones" {

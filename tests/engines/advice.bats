@@ -91,7 +91,8 @@ follow_advice() {
 	done
 	holds "$verdict" ".container.shm_bytes == 128 * $MIB"
 	shmrun --huge-pages off --shm 128M "${start[@]}" >/dev/null
-	run -137 shmrun --huge-pages on --shm 1G docker run --memory 128m --memory-swap 128m "${start[@]:2}"
+	run -137 shmrun --huge-pages on docker run --memory 128m --memory-swap 128m --shm-size 1g \
+		--network none "$IMAGE" sh -c "${JOBS[both]}"
 	contains "$(shmrun explain --container "$(docker ps -lq)" | grep -m 1 fix:)" '`--huge-pages off`'
 }
 

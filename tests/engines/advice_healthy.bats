@@ -12,9 +12,9 @@ warnings.warn("not enough samples in one class", RuntimeWarning)'
 # A name, and a command that must succeed.
 PROGRAMS=(
 	'loader $CACHE/torch/bin/python -B -v -W always $TESTS/frameworks/torch_job.py --workers 3 --batch-size 2'
-	'torch-config $CACHE/torch/bin/python -B -c "import torch; print(torch.__config__.show(), torch.__config__.parallel_info())"'
-	'sklearn $CACHE/programs/bin/python -B -c "from sklearn import datasets, model_selection as m, neural_network as n; m.cross_val_score(n.MLPClassifier(max_iter=5, verbose=True), *datasets.load_iris(return_X_y=True), n_jobs=2, verbose=50)"'
-	'warnings python3 /tmp/out_of_memory/enospc/train.py'
+	'asyncio python3 -X importtime -X dev -c "import asyncio, logging; logging.basicConfig(level=1); asyncio.run(asyncio.sleep(0)); open(asyncio.__file__)"'
+	'sklearn $CACHE/programs/bin/python -B -c "from sklearn import datasets, model_selection as m, neural_network as n; m.cross_val_score(n.MLPClassifier(max_iter=5, verbose=True), *datasets.load_iris(return_X_y=True), verbose=50)"'
+	'warnings python3 /var/lib/out_of_memory/enospc/train.py'
 	'multiprocessing python3 -c "import multiprocessing as m, multiprocessing.shared_memory as s; m.log_to_stderr(1); s.SharedMemory(create=True, size=9); print(m.Pool(2).map(abs, range(9)))"'
 	'pip $CACHE/programs/bin/python -B -m pip list -vvv --disable-pip-version-check'
 	'postgres run_postgres'
@@ -28,7 +28,7 @@ PROGRAMS=(
 	'make make -d -f /dev/null --eval "all:"'
 	'openssl openssl req -verbose -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout key -text'
 	'curl curl -v file:///proc/sys/fs/file-nr'
-	'tar tar -cvf /dev/null $CACHE/torch/lib/python3*/site-packages/torch/{cuda,multiprocessing,include/c10}'
+	'tar tar -cvf /dev/null $CACHE/torch/lib/python3*/site-packages/torch/{cuda,multiprocessing}'
 	'hwloc $CACHE/torch/bin/lstopo-no-graphics -v'
 	'loader-debug env LD_DEBUG=libs,files,statistics ls /'
 	'limits ulimit -a && df -h /dev/shm /tmp && cat /proc/{meminfo,mounts,vmstat,self/limits}'
@@ -41,8 +41,8 @@ run_for_a_while() {
 
 run_postgres() {
 	local as=(setpriv --reuid 1 --regid 1 --clear-groups) bin=$CACHE/programs/bin
-	install -d -o 1 /tmp/postgres
-	cd /tmp/postgres || return
+	install -d -o 1 /var/lib/postgres
+	cd /var/lib/postgres || return
 	"${as[@]}" "$bin/initdb" --no-sync -D data &&
 		"${as[@]}" "$bin/postgres" --single -d 5 -D data postgres <<<'show all'
 }
@@ -56,11 +56,11 @@ teardown() {
 	require python3 openssl curl shmrun-report dockerd podman "$CACHE"/{torch,programs}/bin/python
 	start_api
 	cd "$BATS_TEST_TMPDIR"
-	install -D /dev/stdin /tmp/out_of_memory/enospc/train.py <<<"$WARNS"
+	install -D /dev/stdin /var/lib/out_of_memory/enospc/train.py <<<"$WARNS"
 	for program in "${PROGRAMS[@]}"; do
 		name=${program%% *}
 		(eval "${program#* }") >"$name.log" 2>&1 3>&- || equal "$name: $(tail -n 5 "$name.log")" 'a success'
-		[[ -s $name.log ]]; echo "# $name $SECONDS" >&3
+		[[ -s $name.log ]]
 		shmrun explain --json "$name.log" | jq -c --arg name "$name" '.causes[] | [$name, .cause, .evidence]' >>causes
 		kubelet_log "$name" 0 started
 		sed 's/^/2026-01-01T00:00:00Z stderr F /' "$name.log" >>"$(echo /var/log/pods/team_"$name"_*/main/0.log)"

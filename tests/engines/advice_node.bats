@@ -88,5 +88,5 @@ release() {
 	sleep 7
 	equal "$(warnings forwarder && warnings cache)" ''
 	run -0 shmrun explain --json --engine containerd --container default/cache
-	holds "$output" '.causes[0] | .cause != "shm" or (.confidence == "low" and (.fix | startswith("leave the size")))'
+	holds "$output" '.causes[0] | .cause == "shm" and .confidence == "low" and (.fix | startswith("leave the size"))'
 }

@@ -41,6 +41,7 @@ static const struct {
 	{ "[defaults]\nshm_max = 2G", 0, 0, "`--shm-size=8G`", "--memory" },
 	{ "[defaults]\nshm_max = 2G", 32 * GIB, 0, "`--shm-size=8G`", "--memory" },
 	{ "", 4 * GIB, 8 * GIB, "`--shm-size=15G` and `--memory=19G`", "shm_max" },
+	{ "", 0, 40 * GIB, "`--shm-size=58982M`", "--memory" },
 	{ "", 0, 16 * GIB, "`--shm-size=64G`", "--memory" },
 };
 
@@ -228,7 +229,7 @@ static const struct {
 	{ FULL,
 	  { POD, .running = true, .limit[CAUSE_CGROUP_OOM] = GIB, .start.is_no_job = true },
 	  "leave the size as it is",
-	  "shmrun/shm" },
+	  "shmrun exec" },
 	{ FULL,
 	  { RUN, .start.shm_owner = OWNER_HOST },
 	  "leaked there (ls -l /dev/shm); or drop --ipc=host",
