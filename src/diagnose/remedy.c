@@ -41,7 +41,8 @@ static void say_memory(const struct job_facts *facts, uint64_t memory, char *fix
 	SAY("%s", *fix ? " and " : "");
 	/* No setting of the job's own lifts a limit that a parent cgroup has. */
 	if (*facts->memory_holder) {
-		SAY("have the admin raise the memory limit of the parent cgroup %s (MemoryMax, for a service) to %s",
+		SAY("have the admin raise the memory limit of the parent cgroup %s "
+		    "(MemoryMax, for a service) to %s",
 		    facts->memory_holder, size_show_exact(memory).text);
 		return;
 	}
@@ -69,7 +70,7 @@ static void say_room(const struct job_facts *facts, const struct room *room, cha
 		SAY("give the mount or the other container that provides /dev/shm a size of %s",
 		    size.text);
 	else if (is_unsized)
-		SAY("recreate the pod with an emptyDir of `medium: Memory` on /dev/shm");
+		SAY("recreate the pod, and give it an emptyDir with `medium: Memory` on /dev/shm");
 	else
 		platform_say(start, CAUSE_SHM, room->shm, fix);
 	if (room->memory) {
@@ -78,7 +79,8 @@ static void say_room(const struct job_facts *facts, const struct room *room, cha
 	}
 	platform_say_others(start, CAUSE_SHM, room->shm, fix);
 	if (is_unsized && start->shm_owner == OWNER_ENGINE && !start->ignores_hints)
-		SAY("; only if shmrun sizes pods on its node, the annotation `shmrun/shm: %si` can replace the emptyDir",
+		SAY("; only if shmrun sizes pods on its node, the annotation `shmrun/shm: "
+		    "%si` can replace the emptyDir",
 		    size.text);
 }
 
@@ -91,7 +93,8 @@ static void say_no_room(const struct job_facts *facts, const struct room *room, 
 		return;
 	}
 	if (start->launcher != LAUNCHER_POD || !start->cap || start->cap_kind == CAP_OF_LIMIT) {
-		SAY("use fewer workers or a smaller batch, or a host with more RAM: this one has no room for a larger /dev/shm");
+		SAY("use fewer workers or a smaller batch, or a host with more RAM: this one "
+		    "has no room for a larger /dev/shm");
 		return;
 	}
 	SAY("shmrun caps /dev/shm at %s (%s), so have the admin ", size_show(start->cap).text,
@@ -118,7 +121,8 @@ static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 	if (start->launcher == LAUNCHER_INSIDE) {
 		platform_say(start, CAUSE_SHM, room.wanted, fix);
 	} else if (start->shm_owner == OWNER_HOST) {
-		SAY("it is the host's /dev/shm, so remove the files that ended jobs have leaked there (ls -l /dev/shm); or drop %s, and ",
+		SAY("it is the host's /dev/shm, so remove the files that ended jobs have "
+		    "leaked there (ls -l /dev/shm); or drop %s, and ",
 		    start->launcher == LAUNCHER_POD       ? "hostIPC or the hostPath"
 		    : start->launcher == LAUNCHER_COMPOSE ? "ipc: host or the volume"
 		                                          : "--ipc=host or the volume");
@@ -126,7 +130,8 @@ static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 	} else if (start->shm_lowered && room.memory) {
 		/* A size that the pod asks for would keep shmrun from lowering it again. */
 		platform_say(start, CAUSE_CGROUP_OOM, room.memory, fix);
-		SAY(", which gives it a larger /dev/shm too; shmrun lowered that, since the pod was OOM-killed again and again on more");
+		SAY(", which gives it a larger /dev/shm too; shmrun lowered that, since the "
+		    "pod was OOM-killed again and again on more");
 	} else if (room.shm) {
 		say_room(facts, &room, fix);
 		if (growable(facts, room.shm) > asked) {
@@ -137,7 +142,8 @@ static void fix_shm(const struct job_facts *facts, uint64_t asked, char *fix)
 		say_no_room(facts, &room, fix);
 	}
 	if (start->launcher == LAUNCHER_UNKNOWN)
-		SAY(". Under --ipc=host a size is ignored, so look for leaked files in the host's /dev/shm, or drop that flag");
+		SAY(". Under --ipc=host a size is ignored, so look for leaked files in the "
+		    "host's /dev/shm, or drop that flag");
 }
 
 /* A pod's spec has no ulimits, so there, as inside any container, the hard limit is the most. */
@@ -236,7 +242,8 @@ static void fix_memory_limit(const struct job_facts *facts, char *fix)
 	}
 	if (room.shm && !room.memory) {
 		say_room(facts, &room, fix);
-		SAY(": it shows no sign of an ML job, and may fill whatever room it has there, which counts against its memory limit");
+		SAY(": it shows no sign of an ML job, and may fill whatever room it has "
+		    "there, which counts against its memory limit");
 		return;
 	}
 	if (room.shm)
@@ -246,14 +253,16 @@ static void fix_memory_limit(const struct job_facts *facts, char *fix)
 	else if (job_memory_limit(facts))
 		SAY("move to a host with more RAM");
 	else
-		SAY("raise --memory (resources.limits.memory for a pod, --mem under Slurm), which files in /dev/shm count against");
+		SAY("raise --memory (resources.limits.memory for a pod, --mem under Slurm), "
+		    "which files in /dev/shm count against");
 	SAY("; or use fewer workers");
 }
 
 static void fix_host_memory(const struct job_facts *facts, char *fix)
 {
 	if (*facts->host_holder)
-		SAY("have the admin raise the memory limit of %s, or run less in it; the job's own limit was not reached",
+		SAY("have the admin raise the memory limit of %s, or run less in it; the "
+		    "job's own limit was not reached",
 		    facts->host_holder);
 	else
 		SAY("%s", cause_specs[CAUSE_HOST_MEMORY].fix);
@@ -357,7 +366,8 @@ void remedy_for_now(const struct job_facts *facts, enum cause cause, char fix[FI
 		remedy_for(facts, cause, 0, next);
 		SAY("for the next run, %s", next);
 	} else if (cause == CAUSE_NOFILE && higher_nofile(facts, 0)) {
-		SAY("a later exec will need its own ulimit -Sn; to raise it now: sudo shmrun grow%s %s --nofile %s",
+		SAY("a later exec will need its own ulimit -Sn; to raise it now: sudo shmrun "
+		    "grow%s %s --nofile %s",
 		    facts->start.policy_option, facts->start.id,
 		    count_show(higher_nofile(facts, 0)).text);
 	} else if (cause == CAUSE_NOFILE) {

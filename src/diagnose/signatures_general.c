@@ -70,7 +70,8 @@ const struct signature general_signatures[] = {
 	READING(TASKS, "", "processes or threads", MEDIUM(PIDS)),
 	READING(STORAGE, "|memory|increas|too many|does *not* mean|larger than|less than|exceed",
 	        "a disk", MEDIUM(DISK), LOW(SHM)),
-	{ .says = " /tmp is full| /tmp full| /var is full| /tmp has no| /tmp is too small|out of room in /|no room in /|no room on /",
+	{ .says = " /tmp is full| /tmp full| /var is full| /tmp has no| /tmp is too small|"
+	          "out of room in /|no room in /|no room on /",
 	  .traits = TRAIT_GENERAL | TRAIT_VAGUE,
 	  .means = { MEDIUM(DISK), LOW(SHM) },
 	  .why = "the message says that a directory is short of room" },
