@@ -66,7 +66,6 @@ libshmrun_a_SOURCES = \
 	src/sys/inside.c src/sys/inside.h \
 	src/sys/kernel_log.c src/sys/kernel_log.h \
 	src/sys/mounts.c src/sys/mounts.h \
-	src/sys/output.c src/sys/output.h \
 	src/sys/process.c src/sys/process.h \
 	src/sys/relay.c src/sys/relay.h \
 	src/sys/service.c src/sys/service.h \
@@ -111,7 +110,6 @@ libshmrun_a_SOURCES = \
 	src/oci/leftovers.c src/oci/leftovers.h \
 	src/oci/limits.c src/oci/limits.h \
 	src/oci/pod_shm.c src/oci/pod_shm.h \
-	src/oci/raise_nofile.c \
 	src/oci/resize.c src/oci/resize.h \
 	src/oci/runtime.c src/oci/runtime.h \
 	src/oci/runtime_call.c src/oci/runtime_call.h \
@@ -149,7 +147,7 @@ libshmrun_a_SOURCES = \
 	src/cmd/watch.c \
 	src/cmd/wrap.c
 
-EXTRA_DIST = .clang-format .clang-tidy .dockerignore README.md contrib man tests
+EXTRA_DIST = .clang-format .clang-tidy .dockerignore README.md src/README contrib man tests
 CLEANFILES = $(man_MANS) $(EXTRA_PROGRAMS)
 
 # EXTRA_DIST's folders bring along what has been built in them.

@@ -113,7 +113,8 @@ static int grow_nofile(const struct container *container, const struct bundle *b
 		        "shmrun: warning: nofile %s is capped at %s (the policy's nofile)\n",
 		        count_show(wanted).text, count_show(most).text);
 
-	struct nofile_tally tally = raise_nofile(container, most ? MIN(most, wanted) : wanted);
+	struct nofile_tally tally =
+		limits_raise_nofile(container, most ? MIN(most, wanted) : wanted);
 
 	if (!tally.raised && !tally.enough)
 		return error_set(err, 0, "nofile was not raised: %s",
@@ -155,7 +156,8 @@ static unsigned grow(const struct container *container, const struct options *op
 		return complain(container, &err);
 	if (options->nofile && grow_nofile(container, &bundle, &policy, options->nofile, &err) < 0)
 		failures += complain(container, &err);
-	if (size && grow_shm(container, &bundle, &policy, size_round_up(*size, SHM_PAGE), &err) < 0)
+	if (size && grow_shm(container, &bundle, &policy,
+	                     size_round_up(*size, (uint64_t)getpagesize()), &err) < 0)
 		failures += complain(container, &err);
 	return failures;
 }

@@ -5,17 +5,16 @@
 #include "cmd/options.h"
 #include "report/reporter.h"
 #include "store/log_file.h"
-#include "sys/output.h"
 #include "sys/service.h"
 
-#define DEFAULT_ADDRESS ":9747"
+#define DEFAULT_ADDRESS "127.0.0.1:9747"
 
 static const char usage[] =
 	"usage: shmrun-report [OPTION...]\n"
 	"Posts Events on this node's pods, and serves /metrics and /healthz. It runs in a pod,\n"
 	"with the node's name in NODE_NAME.\n"
 	"\n"
-	"  --listen [HOST]:PORT  where to serve (" DEFAULT_ADDRESS ")\n"
+	"  --listen [HOST]:PORT  where to serve (" DEFAULT_ADDRESS "); no HOST is every address\n"
 	"  --log FILE            the decision log (" LOG_DEFAULT_PATH "), or off\n"
 	"  --version             show the version\n"
 	"  --help                show this text\n"
@@ -48,7 +47,7 @@ int main(int argc, char **argv)
 		return EXIT_OWN_ERROR;
 	}
 	service_handle_signals();
-	output_never_wait();
+	service_never_wait_for_output();
 	if (settings.node && *settings.node)
 		reporter_run(&settings, &err);
 	else

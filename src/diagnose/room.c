@@ -29,7 +29,8 @@ static uint64_t cap_under(const struct job_facts *facts, uint64_t memory)
 	if (start->launcher != LAUNCHER_POD)
 		settings.of[SETTING_MEMORY_SHARE] = RAM_PERCENT;
 	else if (start->cap && start->cap_kind == CAP_OF_LIMIT && limit)
-		settings.of[SETTING_MEMORY_SHARE] = MAX((start->cap + SHM_PAGE) * 100 / limit, 1);
+		settings.of[SETTING_MEMORY_SHARE] =
+			MAX((start->cap + PAGE_LARGEST) * 100 / limit, 1);
 	else if (start->cap && start->shm_owner == OWNER_ENGINE)
 		settings.of[SETTING_SHM_MAX] = start->cap;
 	plan_shm_cap(&shm, &request, &settings);

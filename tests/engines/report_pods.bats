@@ -63,6 +63,34 @@ release() {
 	[[ ! -e /proc/$(pid_of plugin nri)/root/var/run/secrets ]]
 }
 
+@test "the reporter listens on loopback only, and each of its threads is confined" {
+	local reporter
+	reporter=$(pid_of plugin report)
+	equal "$(metrics_addresses)" 127.0.0.1:9747
+	# The engine's default filter, and its own.
+	equal "$(grep -h Seccomp_filters /proc/"$reporter"/task/*/status | sort -u | cut -f2)" \
+		$(($(grep Seccomp_filters /proc/self/status | cut -f2) + 2))
+}
+
+@test "with the reporter's container and filter, a program cannot write the node's files or trace its processes" {
+	local rootfs=$CLUSTER/prober canary=$CLUSTER/canary sleeper
+	[[ -x $BUILD/tests/unit/test_confine ]] || missing test_confine
+	make_rootfs "$rootfs"
+	"$TESTS/../contrib/kubernetes/bundle.sh" "$BUILD/tests/unit/test_confine" "$rootfs"
+	import_image localhost/prober "$rootfs"
+	echo intact >"$canary"
+	sleep 999 3>&- 4>&- &
+	sleeper=$!
+	kubectl -n shmrun get pod plugin -o json | jq --arg canary "/proc/1/root$canary" --arg pid $sleeper '{apiVersion, kind,
+		metadata: {name: "prober"}, spec: (.spec | {nodeName, hostPID, hostNetwork, restartPolicy: "Never", containers: [.containers[1] |
+		{name, securityContext, image: "localhost/prober", imagePullPolicy: "Never",
+			command: ["sh", "-c", "/opt/shmrun/bin/shmrun \($canary) \($pid); echo status $?"]}]})}' | kubectl create -f -
+	await kubelet pod_says default prober report status
+	kill $sleeper
+	equal "$(pod_log default prober report)" 'status 0'
+	equal "$(<"$canary")" intact
+}
+
 @test "in a pod, --ready answers only for that pod's plugin" {
 	KUBERNETES_SERVICE_HOST=192.0.2.1 nsenter --mount --target "$(pid_of plugin nri)" /opt/shmrun/bin/shmrun-nri --socket /nri/nri.sock --ready
 	run -1 env KUBERNETES_SERVICE_HOST=192.0.2.1 shmrun-nri --ready
@@ -88,6 +116,16 @@ release() {
 	pod silent "$HELD; cat /dev/zero >/dev/shm/fill 2>/dev/null; exit 135"
 	release silent
 	gets_event silent '^Warning LimitReached shm \(medium confidence\).*64M was seen in use'
+}
+
+@test "a job's peak stands beside its grant, and outlasts it" {
+	local labels='\{.*container="main",namespace="default",pod="peaked"\}'
+	pod peaked "head -c $((50 * MIB)) /dev/zero >/dev/shm/fill; $HELD; rm /dev/shm/fill" '.metadata.annotations = {"shmrun/shm": "128M"}'
+	wait_for 60 has_metric "shmrun_shm_used_bytes$labels $((50 * MIB))"
+	release peaked
+	wait_for 60 eval "! has_metric 'shmrun_shm_used_bytes$labels .*'"
+	has_metric "shmrun_shm_peak_bytes$labels $((50 * MIB))"
+	has_metric "shmrun_shm_granted_bytes$labels $((128 * MIB))"
 }
 
 @test "a pod that has opted out, or has a volume of its own, is not advised a hint" {
@@ -127,8 +165,10 @@ release() {
 
 @test "a PyTorch pod that dies of shm gets the verdict, and its remedy works" {
 	python_mounts torch
-	local job="$PYTHON -B /tests/frameworks/hold_job.py 0.1" hint
-	local mounts=".spec.volumes = [{name: \"tests\", hostPath: {path: \"$TESTS\"}}] |
+	# Through a variable, since a command that names PyTorch would get it room.
+	local job='$INTERPRETER -B /tests/frameworks/hold_job.py 0.1' hint
+	local mounts=".spec.containers[0].env = [{name: \"INTERPRETER\", value: \"$PYTHON\"}] |
+		.spec.volumes = [{name: \"tests\", hostPath: {path: \"$TESTS\"}}] |
 		.spec.containers[0].volumeMounts = [{name: \"tests\", mountPath: \"/tests\", readOnly: true}] |
 		reduce ([\"$CACHE/torch\", \"/lib\", \"/lib64\", \"/usr/lib\"] | to_entries[]) as \$each (.;
 			.spec.volumes += [{name: \"v\(\$each.key)\", hostPath: {path: \$each.value}}] |
