@@ -45,7 +45,7 @@
 #define MAIN_MEMORY "system memory|host memory|physical memory|memory limit|memory quota| ram "
 #define STORAGE                                                                                    \
 	"disk space|space on |space in /|space at /|storage space|free space|filesystem|"          \
-	"file system| disk | /tmp| /var/|tmpdir|temporary directory"
+	"file system| disk |tmpdir|temporary directory"
 
 #define BY_NUMBER(number, name, ...)                                                               \
 	{                                                                                          \
@@ -69,7 +69,12 @@ const struct signature general_signatures[] = {
 	READING(MAPPINGS, "", "memory mappings", MEDIUM(MAP_COUNT)),
 	READING(TASKS, "", "processes or threads", MEDIUM(PIDS)),
 	READING(STORAGE, "|memory|increas|too many|does *not* mean|larger than|less than|exceed",
-	        "a disk or a path", MEDIUM(DISK), LOW(SHM)),
+	        "a disk", MEDIUM(DISK), LOW(SHM)),
+	{ .says = " /tmp is full| /tmp full| /var is full| /tmp has no| /tmp is too small|"
+	          "out of room in /|no room in /|no room on /",
+	  .traits = TRAIT_GENERAL | TRAIT_VAGUE,
+	  .means = { MEDIUM(DISK), LOW(SHM) },
+	  .why = "the message says that a directory is short of room" },
 	READING(MAIN_MEMORY, "|increas|too many", "main memory", MEDIUM(CGROUP_OOM),
 	        MEDIUM(HOST_MEMORY)),
 	{ .says = "memory limit|memory quota|memory usage| mem | vmem |runtime.outofmemory",
@@ -89,6 +94,16 @@ const struct signature general_signatures[] = {
 	FAILURE(LOCKED, NULL, "unlimited", "locked memory", LOW(MEMLOCK)),
 	FAILURE(" mmap | munmap | mprotect |to unmap|to deallocate", NULL,
 	        SAYS_OTHER_ERRNO "|" SAYS_EAGAIN, "a mapping", LOW(MAP_COUNT), LOW(HOST_MEMORY)),
+	FAILURE("memory mapping|rw mapping|file mapping|mapped file|to map memory|to map segment",
+	        NULL, SAYS_OTHER_ERRNO, "a mapping", LOW(MAP_COUNT), LOW(HOST_MEMORY)),
+	FAILURE("completion queue|queue pair|memory region", "creat|alloc|regist", SAYS_OTHER_ERRNO,
+	        "what RDMA pins", LOW(MEMLOCK)),
+	FAILURE("to allocate|not allocate|allocation fail|alloc fail| oom |outofmemory|0x8007000e",
+	        NULL,
+	        SAYS_OTHER_ERRNO "|" SAYS_ENOMEM
+	                         "| ip |address| port|tty|terminal|oom score|oom_score",
+	        "an allocation, but not where", LOW(HOST_MEMORY), LOW(GPU_MEMORY), LOW(CGROUP_OOM),
+	        LOW(SHM)),
 	FAILURE("temporary file|temp file", "open|creat|writ", SAYS_OTHER_ERRNO, "a temporary file",
 	        LOW(DISK), LOW(NOFILE)),
 	BY_NUMBER("12", "ENOMEM", LOW(HOST_MEMORY), LOW(MEMLOCK), LOW(MAP_COUNT)),
@@ -98,9 +113,6 @@ const struct signature general_signatures[] = {
 };
 
 const struct signature start_signatures[] = {
-	{ .says = "shmrun: /dev/shm ",
-	  .traits = TRAIT_SHOWS_PLAN,
-	  .why = "the wrapper started the job" },
 	{ .says = "failed to solve|did not complete successfully: exit code|executor failed running|"
 	          "error building at step|building at step run|returned a non-zero code",
 	  .traits = TRAIT_SHOWS_BUILD,
