@@ -20,6 +20,11 @@ shmrun_LDADD = $(libraries)
 shmrun_runtime_SOURCES = src/cmd/runtime_main.c
 shmrun_runtime_LDADD = $(libraries)
 
+shared_with_preload = \
+	src/exec/preload/directory.c src/exec/preload/directory.h \
+	src/exec/preload/kernel.c src/exec/preload/kernel.h \
+	src/exec/preload/layout.h
+
 ARFLAGS = cr
 noinst_LIBRARIES = libshmrun.a
 libshmrun_a_SOURCES = \
@@ -36,6 +41,13 @@ libshmrun_a_SOURCES = \
 	src/util/text.c src/util/text.h \
 	src/util/toml.c src/util/toml.h \
 	src/util/toml_edit.c src/util/toml_edit.h \
+	src/workload/caches.c \
+	src/workload/gpus.c \
+	src/workload/programs.c src/workload/programs.h \
+	src/workload/reading.c src/workload/reading.h \
+	src/workload/signs.c \
+	src/workload/spec.c src/workload/spec.h \
+	src/workload/workload.c \
 	src/core/assess.c src/core/assess.h \
 	src/core/estimate.c src/core/estimate.h \
 	src/core/hints.c src/core/hints.h \
@@ -116,6 +128,55 @@ libshmrun_a_SOURCES = \
 	src/oci/worker.c src/oci/worker.h \
 	src/wrap/launch.c src/wrap/launch.h \
 	src/wrap/run.c src/wrap/run.h \
+	src/compose/call.c src/compose/call.h \
+	src/compose/create.c src/compose/create.h \
+	src/compose/endpoint.c src/compose/endpoint.h \
+	src/compose/link.c src/compose/link.h \
+	src/compose/override.c \
+	src/compose/preview.c src/compose/preview.h \
+	src/compose/redirect.c src/compose/redirect.h \
+	src/compose/relay.c src/compose/relay.h \
+	src/compose/requests.c src/compose/requests.h \
+	src/compose/service.c src/compose/service.h \
+	src/compose/sizing.c src/compose/sizing.h \
+	src/exec/preload.c src/exec/preload.h \
+	src/exec/prepare.c src/exec/prepare.h \
+	src/exec/programs.c src/exec/programs.h \
+	src/exec/spill.c src/exec/spill.h \
+	$(shared_with_preload) \
+	src/diagnose/amounts.c \
+	src/diagnose/cause.c src/diagnose/cause.h \
+	src/diagnose/job_facts.c src/diagnose/job_facts.h \
+	src/diagnose/lines.c src/diagnose/lines.h \
+	src/diagnose/log_facts.c \
+	src/diagnose/matcher.c src/diagnose/matcher.h \
+	src/diagnose/platforms.c src/diagnose/platforms.h \
+	src/diagnose/prefix.c src/diagnose/prefix.h \
+	src/diagnose/programs.c src/diagnose/programs.h \
+	src/diagnose/remedy.c \
+	src/diagnose/room.c src/diagnose/room.h \
+	src/diagnose/scan.c src/diagnose/scan.h \
+	src/diagnose/signatures.h \
+	src/diagnose/signatures_death.c \
+	src/diagnose/signatures_descriptors.c \
+	src/diagnose/signatures_general.c \
+	src/diagnose/signatures_memory.c \
+	src/diagnose/signatures_space.c \
+	src/diagnose/signatures_tasks.c \
+	src/diagnose/trend.c src/diagnose/trend.h \
+	src/diagnose/verdict.c src/diagnose/verdict.h \
+	src/diagnose/verdict_show.c \
+	src/monitor/container_facts.c src/monitor/container_facts.h \
+	src/monitor/explain_container.c \
+	src/monitor/finding.c src/monitor/finding.h \
+	src/monitor/job.c src/monitor/job.h \
+	src/monitor/monitor.c src/monitor/monitor.h \
+	src/monitor/status.c src/monitor/status.h \
+	src/monitor/status_show.c \
+	src/monitor/watch.h \
+	src/monitor/watch_launch.c \
+	src/monitor/watch_running.c \
+	src/monitor/watcher.c src/monitor/watcher.h \
 	src/install/commit.c src/install/commit.h \
 	src/install/containerd.c \
 	src/install/containerd_config.c src/install/containerd_config.h \
@@ -166,6 +227,31 @@ CLEANFILES += src/sys/confine_filters.c
 
 src/sys/confine_filters.c: confine-rules$(EXEEXT)
 	$(AM_V_GEN)./confine-rules >$@.new && mv $@.new $@
+
+## The library that shmrun exec preloads
+
+# shmrun finds the library from its own directory, so this is not libdir.
+preloaddir = $(bindir)/../lib/shmrun
+preload_DATA = libshmrun-spill.so
+preload_sources = \
+	$(shared_with_preload) \
+	src/exec/preload/library.c src/exec/preload/library.h \
+	src/exec/preload/locks.c src/exec/preload/locks.h \
+	src/exec/preload/move.c src/exec/preload/move.h \
+	src/exec/preload/names.c src/exec/preload/names.h \
+	src/exec/preload/room.c src/exec/preload/room.h \
+	src/exec/preload/segments.c \
+	src/exec/preload/semaphores.c
+EXTRA_DIST += $(preload_sources)
+CLEANFILES += $(preload_DATA)
+
+# It must load into any image's programs. Without libc on the command line its symbols get no
+# versions, so an older glibc or musl can supply them. musl has no fortified functions. config.h
+# alone sets the size of an off_t, which decides the names of the functions that it defines.
+libshmrun-spill.so: $(preload_sources) Makefile
+	$(AM_V_CCLD)$(CC) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) \
+		-U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -fno-sanitize=all -fvisibility=hidden -fPIC -shared -nostdlib \
+		-Wl,-z,relro,-z,now,-z,noexecstack -o $@ $(srcdir)/src/exec/preload/*.c -lgcc
 
 ## A static shmrun with its library, for any image
 
@@ -228,6 +314,17 @@ bin_PROGRAMS += shmrun-report
 noinst_LIBRARIES += libreport.a
 endif
 
+libreport_a_SOURCES = \
+	src/report/api.c src/report/api.h \
+	src/report/decision_events.c src/report/decision_events.h \
+	src/report/event.c src/report/event.h \
+	src/report/finding_events.c \
+	src/report/http.c src/report/http.h \
+	src/report/metrics.c \
+	src/report/node.c src/report/node.h \
+	src/report/outbox.c src/report/outbox.h \
+	src/report/queue.c src/report/queue.h \
+	src/report/reporter.c src/report/reporter.h
 shmrun_report_SOURCES = src/cmd/report_main.c
 shmrun_report_LDADD = libreport.a $(libraries) $(HTTP_LIBS) -lpthread
 
@@ -323,8 +420,10 @@ tests/tools/crash.so: tests/tools/crash.c
 
 if HAVE_CHECK
 TESTS = \
+	tests/unit/test_compose \
 	tests/unit/test_confine \
 	tests/unit/test_diagnose \
+	tests/unit/test_exec \
 	tests/unit/test_facts \
 	tests/unit/test_fuzz_findings \
 	tests/unit/test_huge \
@@ -366,7 +465,7 @@ check-local:
 	$(AM_TESTS_ENVIRONMENT) $(BATS) $(srcdir)/tests/cli
 endif
 
-.PHONY: check-unit test-programs coverage bench fuzz check-frameworks check-packages check-host
+.PHONY: check-unit test-programs coverage bench fuzz check-exec check-frameworks check-packages check-host
 check-unit: $(TESTS)
 	@test -n '$(TESTS)' || { echo 'install check, and run configure again' >&2; exit 1; }
 	@status=0; for program in $(TESTS); do ./$$program || status=1; done; exit $$status
@@ -403,6 +502,10 @@ check-frameworks: all
 	$(srcdir)/tests/frameworks/install.sh paddle mxnet
 	$(in_sandbox) bats $(srcdir)/tests/frameworks
 
+# The regular suite runs a part of CPython's multiprocessing tests. This runs them all.
+check-exec: all
+	SHMRUN_WHOLE_SUITES=1 $(in_sandbox) bats --timing $(srcdir)/tests/engines/exec_suites.bats
+
 check-packages: all
 	$(MAKE) $(AM_MAKEFLAGS) dist
 	$(srcdir)/tests/install-deps debhelper dpkg-dev lintian rpm binutils mmdebstrap
@@ -422,8 +525,3 @@ check-host: all
 
 clean-local:
 	rm -rf host-package $(portable_tree)
-
-include src/compose/local.am
-include src/exec/local.am
-include src/diagnose/local.am
-include src/report/local.am

@@ -175,6 +175,9 @@ Past 512 queued Events, the namespace with most loses its oldest. None of this d
 
 The reporter reads at most the last 256 KiB of a log that has grown. It cannot see an exit
 status, so a job that ends with no message gets a verdict only if it leaves /dev/shm full.
+A running container's message makes no Event if its readings overrule it. One about what
+cannot be measured, such as a GPU or a disk, makes an Event only if the container ends within
+30 seconds.
 
 _/metrics_ has the gauges of *shmrun-diagnose*(7), and these; _/healthz_ serves the probe.
 

@@ -101,7 +101,7 @@ struct allowance share_spare(const struct request *request, const struct setting
 struct units {
 	uint64_t count;
 	bool are_gpus;
-	char text[40];
+	char text[64];
 };
 
 static struct units count_units(uint64_t gpus, uint64_t ranks)
@@ -181,6 +181,11 @@ struct allowance share_floor(const struct request *request, const struct hints *
 	struct units units = count_units(stated == SETTING_AUTO ? inputs->attached_gpus
 	                                                        : inputs->of[HINT_GPUS].value,
 	                                 ranks);
+
+	if (request->usable.attached == EVERY_GPU && units.are_gpus && stated == SETTING_AUTO &&
+	    units.count > inputs->of[HINT_GPUS].value)
+		TEXT_APPEND(units.text, " (privileged, so all)");
+
 	struct allowance least = per_unit(&units, stated == SETTING_AUTO ? LEAST_PER_UNIT : stated);
 	struct allowance cap = share_cap(request, settings);
 

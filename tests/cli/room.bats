@@ -17,6 +17,8 @@ privileged() {
 			all(.nofile, .max_map_count; .action == \"skip\") and .warnings == []"
 	done
 	holds "$(plan docker run --privileged image)" ".shm.size_bytes == 256 * $GIB"
+	contains "$(plan docker run --privileged --gpus 1 image | jq -r .shm.reason)" '8 GPUs (privileged, so all)'
+	lacks "$(plan docker run --gpus 8 image)" privileged
 	jq '.process.args = ["postgres"]' config.json >service && mv service config.json
 	holds "$(plan --bundle .)" '.shm.action == "skip"'
 	bundle docker20-default '.linux.devices = [{path: "/dev/vfio/0"}, {path: "/dev/vfio/1"}] | .process.env += ["TPU_NAME=a"]'

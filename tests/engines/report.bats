@@ -214,6 +214,8 @@ start_container() {
 	reporter
 	wait_for 20 events 'length == 1'
 	start_container "$long"
+	# On an empty /dev/shm, the message would be taken for another program's.
+	echo batch >"/proc/$(runc list --format json | jq '.[0].pid')/root/dev/shm/batch"
 	kubelet_log "$long" 0 "$FULL"
 	wait_for 20 has_metric "shmrun_shm_size_bytes.*pod=\"$long\".*"
 	has_metric 'shmrun_containers_measured 1'

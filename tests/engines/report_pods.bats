@@ -109,7 +109,7 @@ release() {
 
 @test "a pod that fills its shm is warned, whichever user it runs as" {
 	pod filling 'head -c 60000000 /dev/zero >/dev/shm/fill; sleep 999' '.spec.securityContext.runAsUser = 1000'
-	gets_event filling '^Warning NearLimit /dev/shm near the limit: 5[0-9.]+M of 64M; give the pod the annotation `shmrun/shm: 256Mi`'
+	gets_event filling '^Warning NearLimit /dev/shm near the limit: 5[0-9.]+M of 64M; recreate the pod with the annotation `shmrun/shm: 256Mi`'
 }
 
 @test "a pod that ends with no message and no room left gets the verdict" {

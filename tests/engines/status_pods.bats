@@ -41,11 +41,12 @@ teardown_file() {
 @test "explain and watch take a pod, running or ended, and give a pod's remedy" {
 	create_pod students filler \
 		'dd if=/dev/zero of=/dev/shm/batch bs=1M count=99; while [ -e /dev/shm/batch ]; do sleep 0.1; done; exit 1' \
-		'.spec.restartPolicy = "Never" | .spec.containers[0].resources.limits.memory = "1Gi"'
+		'.spec.restartPolicy = "Never" | .spec.containers[0] += {resources: {limits: {memory: "1Gi"}},
+			env: [{name: "PYTORCH_VERSION", value: "2"}]}'
 	await kubelet pod_says students filler main 'No space'
 	for name in filler students/filler students/filler/main; do
 		run -0 shmrun explain --json --container "$name"
-		holds "$output" '.container.running and (.causes[0] | .cause == "shm" and (.fix | contains("`shmrun/shm: 921Mi`")))'
+		holds "$output" '.container.running and (.causes[0] | .cause == "shm" and (.fix | contains("`resources.limits.memory: 9Gi`") and contains("`shmrun/shm: 8Gi`")))'
 	done
 	shmrun watch filler >"$BATS_TEST_TMPDIR/log" 2>&1 3>&- &
 	wait_for 60 grep 'shm (high confidence)' "$BATS_TEST_TMPDIR/log"
