@@ -60,7 +60,7 @@ static int lock_unless_dry_run(int *lock, const char *root, const struct options
 /* An engine fails every container whose hook or runtime it cannot run. */
 static int check_program(struct setup *setup, const char *program, struct error *err)
 {
-	cleanup_free char *copy = must(strdup(program));
+	cleanup_free char *copy = xstrdup(program);
 	struct stat status;
 
 	if (access(program, X_OK) < 0)

@@ -133,7 +133,7 @@ static int set_option(struct options *options, size_t row, const char *text, str
 
 static int unknown_option(const char *word, struct error *err)
 {
-	cleanup_free char *name = must(strndup(word, strcspn(word, "=")));
+	cleanup_free char *name = xstrndup(word, strcspn(word, "="));
 	struct suggestion suggestion = { .typed = name + strspn(name, "-") };
 
 	if (optopt >= FIRST_ROW)

@@ -104,7 +104,7 @@ static int run_relayed(struct compose *compose, const struct options *options, s
 		return -1;
 	}
 	strv_foreach(variable, &redirect.variables)
-		putenv(must(strdup(variable)));
+		putenv(xstrdup(variable));
 	return hand_over(compose->launch.program, redirect.argv.items, options);
 }
 

@@ -14,7 +14,7 @@ static void read_operands(struct compose_call *call, char *const *words)
 	flags_scan_mixed(words, VALUE_FLAGS, &call->flags, &operands);
 	/* An operand of scale is SERVICE=COUNT. */
 	strv_foreach(operand, &operands)
-		strv_take(&call->services, must(strndup(operand, strcspn(operand, "="))));
+		strv_take(&call->services, xstrndup(operand, strcspn(operand, "=")));
 }
 
 struct compose_call compose_call_parse(const struct command *outer)

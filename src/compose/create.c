@@ -35,7 +35,7 @@ static void read_env(const struct json *body, const struct json *image, struct s
 	json_collect(json_get(image, "Env"), &inherited);
 	json_collect(json_get(body, "Env"), &own);
 	strv_foreach(variable, &inherited) {
-		cleanup_free char *name = must(strndup(variable, strcspn(variable, "=")));
+		cleanup_free char *name = xstrndup(variable, strcspn(variable, "="));
 
 		if (!strv_has(&own, name) && !strv_value(&own, name))
 			strv_add(env, variable);
@@ -76,7 +76,7 @@ static void read_devices(const struct json *host, struct spec *spec)
 static void add_mount(struct spec *spec, struct shm_state *shm, const char *source,
                       const char *target, bool is_disk)
 {
-	cleanup_free char *path = must(strndup(target, strcspn(target, ":")));
+	cleanup_free char *path = xstrndup(target, strcspn(target, ":"));
 
 	spec_add_mount(spec, source, path, is_disk);
 	if (shm_path_is_shm(path) || shm_path_is_dev(path))

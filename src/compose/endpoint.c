@@ -34,14 +34,14 @@ static char *ask_podman(const struct launch *launch, struct error *err)
 	if (status > 0)
 		error_set(err, 0, "podman names no socket for Compose: %.300s",
 		          capture_last_line(&answer));
-	return status ? NULL : must(strdup(text_trim(answer.output)));
+	return status ? NULL : xstrdup(text_trim(answer.output));
 }
 
 static void find_client(struct endpoint *endpoint, const struct launch *launch,
                         const struct compose_call *call)
 {
 	bool is_podman = launch->command->engine->id == ENGINE_PODMAN;
-	char *program = call->is_plugin || is_podman ? must(strdup(launch->program))
+	char *program = call->is_plugin || is_podman ? xstrdup(launch->program)
 	                                             : executable_find("docker", SEARCH_PATH);
 
 	if (!program)

@@ -22,7 +22,7 @@ static bool sets_a_limit(const struct plan *plan)
 static void print_variable(const char *variable, FILE *out)
 {
 	cleanup_strv struct strv parts = { 0 };
-	cleanup_free char *copy = must(strdup(variable));
+	cleanup_free char *copy = xstrdup(variable);
 
 	for (char *rest = copy; rest;)
 		strv_add(&parts, strsep(&rest, "$"));

@@ -69,7 +69,7 @@ static char *ask_buildx(const struct endpoint *endpoint)
 	if (endpoint->client.count &&
 	    child_capture(argv.items, PATIENCE_SECONDS, &answer, DROP_ERROR) >= 0)
 		strv_split(&words, answer.output, " \t\n");
-	return words.count > 1 && text_equal(words.items[0], "Name:") ? must(strdup(words.items[1]))
+	return words.count > 1 && text_equal(words.items[0], "Name:") ? xstrdup(words.items[1])
 	                                                              : NULL;
 }
 
@@ -99,7 +99,7 @@ static void keep_builder(struct redirect *redirect, const struct endpoint *endpo
 	const char *chosen = json_text_at(current, "Name");
 	bool holds = *chosen && (json_true(json_get(current, "Global")) ||
 	                         text_equal(json_text_at(current, "Key"), key));
-	cleanup_free char *name = holds            ? must(strdup(chosen))
+	cleanup_free char *name = holds            ? xstrdup(chosen)
 	                          : defaults.count ? ask_buildx(endpoint)
 	                                           : NULL;
 	cleanup_free char *instance = name ? text_new("%s/instances/%s", directory, name) : NULL;

@@ -86,7 +86,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 static void remove_directory(const struct compose_relay *relay)
 {
 	cleanup_free char *directory =
-		must(strndup(relay->socket, strlen(relay->socket) - strlen(SOCKET_NAME)));
+		xstrndup(relay->socket, strlen(relay->socket) - strlen(SOCKET_NAME));
 
 	nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }

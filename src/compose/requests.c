@@ -54,7 +54,7 @@ static void give_up(struct requests *requests, const char *why)
 static void read_request_line(char *line, struct head *head)
 {
 	const char *method = strsep(&line, " "), *target = strsep(&line, " ");
-	cleanup_free char *path = target ? must(strndup(target, strcspn(target, "?"))) : NULL;
+	cleanup_free char *path = target ? xstrndup(target, strcspn(target, "?")) : NULL;
 	const char *version = line ? text_trim(line) : "";
 
 	head->upgrades = text_equal(version, "HTTP/2.0");
@@ -92,7 +92,7 @@ static struct head read_head(char *text)
 
 static void end_head(struct requests *requests)
 {
-	cleanup_free char *text = must(strdup(requests->held));
+	cleanup_free char *text = xstrdup(requests->held);
 	struct head head = read_head(text);
 	bool can_hold = !head.upgrades && !head.chunked && !head.waits && head.length;
 

@@ -149,7 +149,7 @@ static int parse_value(enum hint hint, const char *text, enum origin origin, uin
 int hints_parse(struct hints *hints, enum hint hint, const char *text, enum origin origin,
                 const char *source, struct error *err)
 {
-	cleanup_free char *copy = must(strdup(text));
+	cleanup_free char *copy = xstrdup(text);
 	struct shape shape;
 	uint64_t value;
 

@@ -51,7 +51,7 @@ static int parse_cap(struct assignment *to, struct error *err)
 
 static int parse_percent(struct assignment *to, uint64_t least, uint64_t most, struct error *err)
 {
-	cleanup_free char *copy = must(strdup(to->text));
+	cleanup_free char *copy = xstrdup(to->text);
 	char *rest = copy;
 
 	if (!count_parse(text_trim(strsep(&rest, "%")), &to->number) || !text_equal(rest, "") ||
@@ -164,7 +164,7 @@ static int parse_images(struct assignment *to, struct error *err)
 
 static int parse_gpu_range(struct assignment *to, struct error *err)
 {
-	cleanup_free char *copy = must(strdup(to->text));
+	cleanup_free char *copy = xstrdup(to->text);
 	char *rest = text_after(copy, ">=") ? copy + 2 : copy;
 	bool open = rest != copy || text_ends_with(copy, "+");
 	struct rule *rule = to->rule;

@@ -161,7 +161,7 @@ static int read_line(struct reader *reader, char *line, struct error *err)
 void policy_parse(struct policy *policy, const char *file, const char *text, size_t length)
 {
 	struct reader reader = { .policy = policy, .file = file, .line = 1 };
-	cleanup_free char *copy = must(strndup(text, length));
+	cleanup_free char *copy = xstrndup(text, length);
 	struct error err;
 
 	if (memchr(text, '\0', length)) {

@@ -36,7 +36,7 @@ static char *longest_literal(const char *glob)
 			most = length;
 		}
 	}
-	return must(strndup(best, most));
+	return xstrndup(best, most);
 }
 
 static struct pattern pattern_of(const char *text)

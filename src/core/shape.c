@@ -47,7 +47,7 @@ static int parse_tensor(char *text, uint64_t *bytes, struct error *err)
 
 int shape_parse(const char *text, struct shape *shape, struct error *err)
 {
-	cleanup_free char *copy = must(strdup(text));
+	cleanup_free char *copy = xstrdup(text);
 	char *rest = copy;
 
 	shape->count = 0;

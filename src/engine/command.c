@@ -215,7 +215,7 @@ static size_t scan_mixed_word(struct scanner *scanner, char *const *words, const
 
 	for (const char *at = words[0] + 1 + is_long; *at;) {
 		size_t length = is_long ? strcspn(at, "=") : 1;
-		cleanup_free char *name = must(strndup(at, length));
+		cleanup_free char *name = xstrndup(at, length);
 
 		at += length;
 		if (*at == '=' || text_in_list(name, value_flags)) {

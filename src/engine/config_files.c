@@ -39,7 +39,7 @@ static void add_import(const struct stage *system, const char *import, const cha
                        struct strv *paths, struct strv *seen)
 {
 	cleanup_free char *directory =
-		must(strndup(importer, (size_t)(text_basename(importer) - importer)));
+		xstrndup(importer, (size_t)(text_basename(importer) - importer));
 	cleanup_free char *literal = text_escape_glob(*import == '/' ? "" : directory);
 	cleanup_free char *pattern = text_new("%s%s", literal, import);
 	cleanup_strv struct strv found = { 0 };
@@ -155,7 +155,7 @@ static void add_by_name(struct strv *paths, const char *path, bool is_main)
 		at++;
 	if (at < paths->count && text_equal(text_basename(paths->items[at]), text_basename(path))) {
 		free(paths->items[at]);
-		paths->items[at] = must(strdup(path));
+		paths->items[at] = xstrdup(path);
 		return;
 	}
 	strv_add(paths, path);
@@ -201,7 +201,7 @@ static char *find_module(const char *name)
 		if (access(path, F_OK) == 0)
 			return take_pointer(path);
 	}
-	return must(strdup(name));
+	return xstrdup(name);
 }
 
 void podman_list_files(const struct podman_reader *reader, struct strv paths[PODMAN_ORDER_COUNT])

@@ -33,8 +33,7 @@ void containers_add(struct containers *list, const struct container *container)
 		return;
 	list->items = must(reallocarray(list->items, list->count + 1, sizeof(*list->items)));
 	list->items[list->count] = *container;
-	list->items[list->count++].config =
-		container->config ? must(strdup(container->config)) : NULL;
+	list->items[list->count++].config = container->config ? xstrdup(container->config) : NULL;
 }
 
 typedef bool container_test(const struct container *container, const char *word);

@@ -42,7 +42,7 @@ char *daemon_flag(pid_t pid, const char *names)
 		char *value = flag;
 
 		if (text_in_list(strsep(&value, "="), names))
-			return must(strdup(value));
+			return xstrdup(value);
 	}
 	return NULL;
 }

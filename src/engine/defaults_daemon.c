@@ -24,7 +24,7 @@ static char *local_socket(const struct strv *globals)
 	if (docker_client_read(&client, globals, DROP_ERROR) < 0 ||
 	    text_equal(client.context, "desktop-linux") || !text_after(client.host, "unix://"))
 		return NULL;
-	return must(strdup(text_after(client.host, "unix://")));
+	return xstrdup(text_after(client.host, "unix://"));
 }
 
 /*
@@ -96,7 +96,7 @@ static void apply_daemon_flags(const struct strv *flags, struct request *request
 		TEXT_SET(request->cgroup, "%s", cgroup);
 	if (size)
 		size_parse(size, &request->shm.size);
-	defaults->runtime = runtime ? must(strdup(runtime)) : NULL;
+	defaults->runtime = runtime ? xstrdup(runtime) : NULL;
 	request->huge.volume_obstacle = huge_volume_obstacle(strv_value(flags, "default-ipc-mode"));
 	if (strv_value(flags, "userns-remap"))
 		request->host_ipc_obstacle = "the daemon's userns-remap";

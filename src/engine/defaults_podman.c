@@ -30,8 +30,8 @@ static void read_setting(const struct toml *toml, const char *path, struct confi
 	const char *value = values.count ? values.items[0] : "";
 
 	if (text_equal(toml->path, "containers/default_ulimits")) {
-		cleanup_free char *list = must(strndup(toml->text + toml->value_start,
-		                                       toml->value_end - toml->value_start));
+		cleanup_free char *list = xstrndup(toml->text + toml->value_start,
+		                                   toml->value_end - toml->value_start);
 
 		if (!text_matches(list, "*{*append*=*true*}*"))
 			strv_free(&read->ulimits);
@@ -104,7 +104,7 @@ static void merge(struct configuration *read, bool is_first, struct request *req
 	request->shm.size = size;
 	request->host.remote = request->host.remote || read->remote;
 	if (*read->runtime && !defaults->runtime)
-		defaults->runtime = must(strdup(read->runtime));
+		defaults->runtime = xstrdup(read->runtime);
 	if (is_first)
 		strv_add_all(&defaults->podman_ulimits, read->ulimits.items);
 	else if (!same_lists(&read->ulimits, &defaults->podman_ulimits))

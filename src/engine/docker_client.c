@@ -22,7 +22,7 @@ static char *context_host(const char *directory, const char *name, struct error 
 		cleanup_json struct json *meta = file_read_json(file, DROP_ERROR);
 
 		if (text_equal(json_text_at(meta, "Name"), name))
-			return must(strdup(json_text_at(meta, "Endpoints.docker.Host")));
+			return xstrdup(json_text_at(meta, "Endpoints.docker.Host"));
 	}
 	error_set(err, 0, "Docker has no context \"%s\"", name);
 	return NULL;
@@ -64,14 +64,14 @@ int docker_client_read(struct docker_client *client, const struct strv *flags, s
 		given = variable("DOCKER_CONFIG");
 	if (!host)
 		host = variable("DOCKER_HOST");
-	client->directory = given ? must(strdup(given)) : usual_directory();
+	client->directory = given ? xstrdup(given) : usual_directory();
 
 	cleanup_free char *path = text_new("%s/config.json", client->directory);
 
 	client->config = file_read_json(path, DROP_ERROR);
-	client->context = must(strdup(choose_context(flags, host, client->config)));
+	client->context = xstrdup(choose_context(flags, host, client->config));
 	client->host = text_equal(client->context, "default")
-	                       ? must(strdup(host ? host : "unix://" DOCKER_SOCKET))
+	                       ? xstrdup(host ? host : "unix://" DOCKER_SOCKET)
 	                       : context_host(client->directory, client->context, err);
 	return client->host ? 0 : -1;
 }

@@ -21,7 +21,7 @@ static char *of_docker(const char *id, const struct json *config)
 		                                   (int)(text_basename(source) - source), source);
 		cleanup_json struct json *record = file_read_json(path, DROP_ERROR);
 
-		return must(strdup(json_text_at(record, "Config.Image")));
+		return xstrdup(json_text_at(record, "Config.Image"));
 	}
 	return NULL;
 }
@@ -31,7 +31,7 @@ static char *of_podman(const char *id, const char *config_path)
 {
 	const char *own = strstr(config_path, id);
 	cleanup_free char *directory =
-		own ? must(strndup(config_path, (size_t)(own - config_path))) : NULL;
+		own ? xstrndup(config_path, (size_t)(own - config_path)) : NULL;
 	static const char *const lists[] = { "containers.json", "volatile-containers.json" };
 
 	for (size_t i = 0; directory && i < ARRAY_SIZE(lists); i++) {
@@ -47,7 +47,7 @@ static char *of_podman(const char *id, const char *config_path)
 			cleanup_json struct json *metadata =
 				json_parse(text, strlen(text), DROP_ERROR);
 
-			return must(strdup(json_text_at(metadata, "image-name")));
+			return xstrdup(json_text_at(metadata, "image-name"));
 		}
 	}
 	return NULL;

@@ -10,7 +10,7 @@
 
 static char *table_of(const char *key)
 {
-	return must(strndup(key, (size_t)(text_basename(key) - key - 1)));
+	return xstrndup(key, (size_t)(text_basename(key) - key - 1));
 }
 
 static void add_spec(struct pod_defaults *defaults, const struct stage *system, const char *key,

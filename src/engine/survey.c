@@ -30,7 +30,7 @@ static char *find_config(const char *id, const char **engine)
 
 		if (found.count) {
 			*engine = places[i].engine;
-			return must(strdup(found.items[0]));
+			return xstrdup(found.items[0]);
 		}
 	}
 	return NULL;
@@ -40,7 +40,7 @@ char *container_config_path(const struct container *container)
 {
 	const char *engine;
 
-	return container->config ? must(strdup(container->config))
+	return container->config ? xstrdup(container->config)
 	                         : find_config(container->id.text, &engine);
 }
 

@@ -12,7 +12,7 @@ static bool parse_limit_value(const char *text, uint64_t *value)
 
 bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state)
 {
-	cleanup_free char *copy = must(strdup(text));
+	cleanup_free char *copy = xstrdup(text);
 	char *rest = copy;
 
 	if (!text_same_name(strsep(&rest, "="), limit_specs[limit].name) || !rest)

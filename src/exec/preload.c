@@ -98,7 +98,7 @@ static char *interpreter_of(int fd)
 	if (!rest)
 		return NULL;
 	rest += strspn(rest, " \t");
-	return must(strndup(rest, strcspn(rest, " \t\n")));
+	return xstrndup(rest, strcspn(rest, " \t\n"));
 }
 
 const char *preload_obstacle(const char *command)

@@ -36,7 +36,7 @@ uint64_t spill_room(const char *path)
 
 bool spill_is_private(const char *path)
 {
-	cleanup_free char *part = must(strdup(path));
+	cleanup_free char *part = xstrdup(path);
 	struct stat status;
 
 	for (char *end = strchr(part, '\0'); geteuid() == 0 && end; end = strrchr(part, '/')) {

@@ -74,7 +74,7 @@ static char *type_of(const struct runtime *runtime)
 		if (type)
 			return type;
 	}
-	return text_equal(runtime->name, RUNC) ? must(strdup(RUNC_TYPE)) : NULL;
+	return text_equal(runtime->name, RUNC) ? xstrdup(RUNC_TYPE) : NULL;
 }
 
 /* An admin's own spec is edited where it is, so that their later changes stay in effect. */

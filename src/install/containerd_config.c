@@ -125,7 +125,7 @@ int containerd_config_read(struct containerd_config *config, const struct setup 
 
 static int check_file(const struct containerd_file *file, struct error *err)
 {
-	cleanup_free char *heading = must(strndup(file->toml.text, strcspn(file->toml.text, "\n")));
+	cleanup_free char *heading = xstrndup(file->toml.text, strcspn(file->toml.text, "\n"));
 	cleanup_strv struct strv disabled = { 0 };
 
 	toml_file_get(&file->toml, "", "disabled_plugins", &disabled);

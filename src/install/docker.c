@@ -175,7 +175,7 @@ static void note_registration(struct setup *setup, const struct docker_config *c
 		return;
 	strv_add(&setup->found, program);
 	if (config->registration.runtime)
-		setup->handover = must(strdup(config->registration.runtime));
+		setup->handover = xstrdup(config->registration.runtime);
 }
 
 int docker_remove(struct setup *setup, struct error *err)
@@ -189,7 +189,7 @@ int docker_remove(struct setup *setup, struct error *err)
 	 * A backup that was taken at an upgrade has the old kind of entry, which has no --former.
 	 */
 	if (!config.former && was.former)
-		config.former = must(strdup(was.former));
+		config.former = xstrdup(was.former);
 	note_registration(setup, &config);
 	remove_entry(&config);
 	keep_for_containers(setup, &config, &was);

@@ -53,7 +53,7 @@ static int read_former(struct docker_config *config, const struct setup *setup, 
 	if (text_equal(name, DOCKER_OWN_NAME))
 		name = config->registration.runtime ? config->registration.former : recorded;
 	if (name && *name && !text_in_list(name, BUILT_IN_NAMES))
-		config->former = must(strdup(name));
+		config->former = xstrdup(name);
 	return 0;
 }
 
@@ -122,7 +122,7 @@ char *docker_ask(const char *format)
 	const char *text = text_trim(answer.output);
 
 	/* Some clients that reach no daemon still exit with 0. */
-	return *text && !text_equal(text, "null") ? must(strdup(text)) : NULL;
+	return *text && !text_equal(text, "null") ? xstrdup(text) : NULL;
 }
 
 /* Reads Docker's own files, since its daemon may be stopped. */

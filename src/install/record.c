@@ -63,7 +63,7 @@ static bool is_as_written(const struct json *file, const char *text)
 static void add_missing_parents(struct json *list, const struct stage *stage, const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		cleanup_free char *parent = must(strndup(path, (size_t)(slash - path)));
+		cleanup_free char *parent = xstrndup(path, (size_t)(slash - path));
 		cleanup_free char *real = stage_locate(stage, parent);
 
 		if (access(real, F_OK) < 0)
@@ -179,7 +179,7 @@ static void remove_if_empty(const char *directory)
 int record_delete(const struct record *record, const struct setup *setup, struct error *err)
 {
 	cleanup_free char *path = text_new("%s/" RECORD_NAME, record->directory);
-	cleanup_free char *copy = must(strdup(record->directory));
+	cleanup_free char *copy = xstrdup(record->directory);
 	cleanup_free struct dirent **entries = NULL;
 
 	visit_places(json_first(json_get(record->json, "files")), &setup->stage, stage_sweep);

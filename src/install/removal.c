@@ -75,7 +75,7 @@ static char *file_naming_program(const struct setup *setup, const struct stage *
 
 		if (stage_read(stage, path, &text, DROP_ERROR) == 0 &&
 		    names_own_program(stage, text))
-			return must(strdup(path));
+			return xstrdup(path);
 	}
 	return NULL;
 }
@@ -173,7 +173,7 @@ int removal_check(const struct setup *setup, struct error *err)
 /* A link is named ID@ROOT.runtime, with colons for slashes. It can outlive a killed engine. */
 static bool is_alive(const char *link)
 {
-	cleanup_free char *name = must(strdup(text_basename(link)));
+	cleanup_free char *name = xstrdup(text_basename(link));
 	char *root = name;
 	const char *id = strsep(&root, "@");
 

@@ -34,7 +34,7 @@ char *system_path(const char *root, const char *path)
 	cleanup_free char *absolute = current ? text_new("%s/%s", current, path) : NULL;
 	const char *whole = absolute ? absolute : path, *inside = text_after(whole, root);
 
-	return must(strdup(inside && *inside == '/' ? inside : whole));
+	return xstrdup(inside && *inside == '/' ? inside : whole);
 }
 
 struct policy system_policy(const char *root, const char *path)

@@ -53,7 +53,7 @@ static void add_path(struct survey *survey, const char *path)
 
 static struct survey survey_files(const char *path)
 {
-	cleanup_free char *copy = must(strdup(path));
+	cleanup_free char *copy = xstrdup(path);
 	const char *directory = dirname(copy);
 	cleanup_free char *escaped = text_escape_glob(directory);
 	cleanup_strv struct strv drop_ins = { 0 };

@@ -18,7 +18,7 @@ enum {
 
 int bundle_read(struct bundle *bundle, const char *path, struct error *err)
 {
-	bundle->path = must(strdup(path));
+	bundle->path = xstrdup(path);
 	json_free(bundle->config);
 	bundle->config = file_read_json(path, err);
 	if (bundle->config && !json_is(bundle->config, JSON_OBJECT))
@@ -139,7 +139,7 @@ static char *started_under(const struct bundle *bundle)
 
 	const char *path = strv_value(&flags, "policy");
 
-	return path ? must(strdup(path)) : run_link_find(bundle->id, RUN_LINK_POLICY);
+	return path ? xstrdup(path) : run_link_find(bundle->id, RUN_LINK_POLICY);
 }
 
 struct policy bundle_load_policy(const struct bundle *bundle, const char *named)

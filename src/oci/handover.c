@@ -31,9 +31,9 @@ char *handover_choose(const struct runtime_call *call, const struct registration
 
 	/* An upgrade may have moved the program, and then its name is looked up again. */
 	if (own)
-		return must(strdup(access(own, X_OK) == 0 ? own : text_basename(own)));
+		return xstrdup(access(own, X_OK) == 0 ? own : text_basename(own));
 	if (registration->runtime)
-		return must(strdup(registration->runtime));
+		return xstrdup(registration->runtime);
 	if (call->root && text_matches(call->root, "*/moby* *docker*"))
 		own = run_link_get(RUN_KEY_DOCKER, RUN_LINK_RUNTIME);
 	if (own)
@@ -41,7 +41,7 @@ char *handover_choose(const struct runtime_call *call, const struct registration
 
 	cleanup_policy struct policy policy = policy_load(registration->policy);
 
-	return must(strdup(policy.runtime));
+	return xstrdup(policy.runtime);
 }
 
 void handover_remember(const struct runtime_call *call, const char *runtime)

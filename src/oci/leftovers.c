@@ -257,7 +257,7 @@ static void find_units(struct walk *walk, int parent, const char *path, unsigned
 /* A running container may have put a link in the path since it was listed. */
 static void remove_unit(struct walk *walk, int top, char *path)
 {
-	cleanup_free char *above = must(strndup(path, (size_t)(text_basename(path) - path)));
+	cleanup_free char *above = xstrndup(path, (size_t)(text_basename(path) - path));
 	cleanup_close int parent = text_equal(above, "./") ? fcntl(top, F_DUPFD_CLOEXEC, 0)
 	                                                   : file_open_inside(top, above, O_PATH);
 	const size_t removals = walk->removals;

@@ -44,7 +44,7 @@ struct runtime_call runtime_call_parse(char *const *words)
 		}
 
 		const char *start = *words + strspn(*words, "-"), *equals = strchr(start, '=');
-		cleanup_free char *name = must(strndup(start, strcspn(start, "=")));
+		cleanup_free char *name = xstrndup(start, strcspn(start, "="));
 
 		if (equals)
 			note_flag(&call, name, equals + 1);

@@ -18,8 +18,7 @@ enum {
 
 char *log_path(const char *setting)
 {
-	return text_equal(setting, "off") ? NULL
-	                                  : must(strdup(*setting ? setting : LOG_DEFAULT_PATH));
+	return text_equal(setting, "off") ? NULL : xstrdup(*setting ? setting : LOG_DEFAULT_PATH);
 }
 
 /*

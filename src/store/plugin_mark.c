@@ -37,7 +37,7 @@ const char *const plugin_state_texts[PLUGIN_STATE_COUNT] = {
 
 int plugin_mark_open(const char *socket)
 {
-	cleanup_free char *copy = must(strdup(socket));
+	cleanup_free char *copy = xstrdup(socket);
 
 	return open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }

@@ -115,7 +115,7 @@ static int check_directory(struct policy *policy, const char *path, struct error
 static int load_file(struct policy *policy, const char *path, struct error *err)
 {
 	cleanup_close int fd = file_open_regular(path, err);
-	cleanup_free char *copy = must(strdup(path));
+	cleanup_free char *copy = xstrdup(path);
 	struct statx status;
 	size_t length;
 
@@ -145,7 +145,7 @@ static int is_drop_in(const struct dirent *entry)
 
 static void load_drop_ins(struct policy *policy, const char *main_file)
 {
-	cleanup_free char *copy = must(strdup(main_file));
+	cleanup_free char *copy = xstrdup(main_file);
 	cleanup_free char *directory = text_new("%s/policy.d", dirname(copy));
 	cleanup_free struct dirent **entries = NULL;
 	int count = scandir(directory, &entries, is_drop_in, alphasort);
@@ -169,11 +169,11 @@ static void load_drop_ins(struct policy *policy, const char *main_file)
 static struct policy load_once(const char *file, bool required)
 {
 	struct policy policy = policy_new();
-	cleanup_free char *copy = must(strdup(file));
+	cleanup_free char *copy = xstrdup(file);
 	struct stat link;
 	struct error err;
 
-	policy.named = required ? must(strdup(file)) : NULL;
+	policy.named = required ? xstrdup(file) : NULL;
 	if (load_file(&policy, file, &err) < 0) {
 		/* A dangling link is a lost policy, not an absent one. */
 		if (required || err.code != ENOENT ||

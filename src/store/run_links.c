@@ -45,7 +45,7 @@ static char *read_own_link(const char *path)
 	if (fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
 	    readlinkat(fd, "", target, sizeof(target) - 1) < 0)
 		return NULL;
-	return must(strdup(target));
+	return xstrdup(target);
 }
 
 char *run_link_get(struct run_key key, enum run_link link)

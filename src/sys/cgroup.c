@@ -49,7 +49,7 @@ static char *find_outside(const char *mount, bool is_v1, const char *path, const
 		cleanup_strv struct strv found = file_glob("%s%s/", above, tail);
 
 		if (found.count)
-			return must(strdup(found.items[0] + root_length));
+			return xstrdup(found.items[0] + root_length);
 		TEXT_APPEND(above, "/*");
 	}
 	return NULL;
@@ -174,7 +174,7 @@ struct cgroup_holder cgroup_holder(const char *path)
 static uint64_t lowest_of(const struct cgroup *cgroup, const char *file,
                           struct cgroup_holder *holder)
 {
-	cleanup_free char *directory = must(strdup(cgroup->path));
+	cleanup_free char *directory = xstrdup(cgroup->path);
 	uint64_t lowest = UNLIMITED, limit;
 
 	for (bool more = *directory; more; more = go_up(directory, cgroup->root_length)) {
@@ -224,7 +224,7 @@ static bool read_room(const char *directory, bool is_v2, uint64_t *room)
 
 struct cgroup_room cgroup_room(const struct cgroup *cgroup)
 {
-	cleanup_free char *directory = must(strdup(cgroup->path));
+	cleanup_free char *directory = xstrdup(cgroup->path);
 	struct cgroup_room room = { UNLIMITED, UNLIMITED, 0, { "" } };
 	bool is_shared = false;
 	uint64_t limit;
@@ -393,7 +393,7 @@ static bool has_run_out(const char *directory, bool is_v2)
 
 bool cgroup_read_ran_out(const struct cgroup *cgroup, bool *ran_out)
 {
-	cleanup_free char *directory = must(strdup(cgroup->path));
+	cleanup_free char *directory = xstrdup(cgroup->path);
 
 	do
 		*ran_out = has_run_out(directory, cgroup->is_v2);

@@ -32,7 +32,7 @@ static bool is_other_program(const char *path)
 
 static char *find_in(const char *name, const char *directories)
 {
-	cleanup_free char *copy = must(strdup(directories));
+	cleanup_free char *copy = xstrdup(directories);
 	char *rest = copy;
 
 	for (const char *directory; (directory = strsep(&rest, ":"));) {
@@ -49,7 +49,7 @@ char *executable_find(const char *name, enum search search)
 	const char *directories = getenv("PATH");
 
 	if (strchr(name, '/'))
-		return is_other_program(name) ? must(strdup(name)) : NULL;
+		return is_other_program(name) ? xstrdup(name) : NULL;
 
 	char *path = directories && *directories ? find_in(name, directories) : NULL;
 

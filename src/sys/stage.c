@@ -71,7 +71,7 @@ static void follow(char **real, size_t root_length, const char *path, int *links
 
 char *stage_locate(const struct stage *stage, const char *path)
 {
-	char *real = must(strdup(stage->root));
+	char *real = xstrdup(stage->root);
 	int links = 0;
 
 	follow(&real, strlen(stage->root), path, &links);
@@ -130,7 +130,7 @@ int stage_read(const struct stage *stage, const char *path, char **text, struct 
 
 	for (const struct change *change = stage->first; change; change = change->next) {
 		if (text_equal(change->real, real)) {
-			*text = change->after ? must(strdup(change->after)) : NULL;
+			*text = change->after ? xstrdup(change->after) : NULL;
 			return 0;
 		}
 	}
@@ -179,12 +179,12 @@ int stage_put(struct stage *stage, const char *path, const char *text, struct er
 		if (read_disk(real, &before, err) < 0)
 			return -1;
 		*link = must(calloc(1, sizeof(**link)));
-		(*link)->path = must(strdup(path));
+		(*link)->path = xstrdup(path);
 		(*link)->real = take_pointer(real);
 		(*link)->before = before;
 	}
 	free((*link)->after);
-	(*link)->after = text ? must(strdup(text)) : NULL;
+	(*link)->after = text ? xstrdup(text) : NULL;
 	if (!text)
 		move_to_end(link);
 	return 0;
@@ -207,7 +207,7 @@ int stage_read_toml(const struct stage *stage, const char *path, struct toml_fil
 	if (stage_read(stage, path, &file->text, err) < 0)
 		return -1;
 	if (!file->text)
-		file->text = must(strdup(""));
+		file->text = xstrdup("");
 	return toml_file_check(file, err);
 }
 
@@ -223,7 +223,7 @@ int stage_put_toml(struct stage *stage, const struct toml_file *file, struct err
 int stage_check_access(const struct stage *stage, struct error *err)
 {
 	for (const struct change *change = NULL; stage_next(stage, &change);) {
-		cleanup_free char *copy = must(strdup(change->real));
+		cleanup_free char *copy = xstrdup(change->real);
 		char *directory = dirname(copy);
 
 		while (access(directory, W_OK) < 0) {

@@ -12,7 +12,7 @@
 
 struct tail tail_open(const char *path, const char *older)
 {
-	return (struct tail){ .path = must(strdup(path)), .fd = open(older ? older : path, FLAGS) };
+	return (struct tail){ .path = xstrdup(path), .fd = open(older ? older : path, FLAGS) };
 }
 
 void tail_close(struct tail *tail)

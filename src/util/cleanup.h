@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -41,4 +42,14 @@ static inline void *must(void *allocation)
 	if (!allocation)
 		abort();
 	return allocation;
+}
+
+static inline char *xstrdup(const char *text)
+{
+	return must(strdup(text));
+}
+
+static inline char *xstrndup(const char *text, size_t most)
+{
+	return must(strndup(text, most));
 }

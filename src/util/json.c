@@ -48,7 +48,7 @@ struct json *json_get(const struct json *object, const char *key)
 struct json *json_path(const struct json *object, const char *path)
 {
 	size_t length = strcspn(path, ".");
-	cleanup_free char *key = must(strndup(path, length));
+	cleanup_free char *key = xstrndup(path, length);
 	struct json *member = json_get(object, key);
 
 	return path[length] ? json_path(member, path + length + 1) : member;
@@ -99,7 +99,7 @@ struct json *json_add(struct json *parent, const char *key, enum json_type type)
 		free(take_pointer(node->raw_text));
 	} else {
 		node = must(calloc(1, sizeof(*node)));
-		node->key = key ? must(strdup(key)) : NULL;
+		node->key = key ? xstrdup(key) : NULL;
 		if (parent) {
 			*(parent->last ? &parent->last->next : &parent->first) = node;
 			parent->last = node;
@@ -147,8 +147,8 @@ struct json *json_add_copy(struct json *parent, const char *key, const struct js
 {
 	struct json *copy = json_add(parent, key, node->type);
 
-	copy->text = node->text ? must(strdup(node->text)) : NULL;
-	copy->raw_text = node->raw_text ? must(strdup(node->raw_text)) : NULL;
+	copy->text = node->text ? xstrdup(node->text) : NULL;
+	copy->raw_text = node->raw_text ? xstrdup(node->raw_text) : NULL;
 	json_foreach(child, node)
 		json_add_copy(copy, child->key, child);
 	return copy;
@@ -259,5 +259,5 @@ void json_set_string(struct json *node, const char *text)
 {
 	free(take_pointer(node->raw_text));
 	free(node->text);
-	node->text = must(strdup(text));
+	node->text = xstrdup(text);
 }

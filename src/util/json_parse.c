@@ -52,7 +52,7 @@ static void read_string(struct parser *parser, const unsigned char *decoded, siz
 		plain = plain && decoded[i] < 0x7f;
 	}
 	if (!plain)
-		*raw = must(strndup(start, (size_t)(end - start)));
+		*raw = xstrndup(start, (size_t)(end - start));
 }
 
 static int on_key(void *parser_, const unsigned char *text, size_t length)
@@ -77,7 +77,7 @@ static int add_literal(void *parser, enum json_type type, const char *text, size
 	struct json *node = add_value(parser, type);
 
 	if (node)
-		node->text = must(strndup(text, length));
+		node->text = xstrndup(text, length);
 	return node != NULL;
 }
 

@@ -24,7 +24,7 @@ void strv_take(struct strv *list, char *text)
 
 void strv_add(struct strv *list, const char *text)
 {
-	strv_take(list, must(strdup(text)));
+	strv_take(list, xstrdup(text));
 }
 
 void strv_add_all(struct strv *list, char *const *words)
@@ -38,7 +38,7 @@ void strv_split(struct strv *list, const char *text, const char *separators)
 	while (text && *(text += strspn(text, separators))) {
 		size_t length = strcspn(text, separators);
 
-		strv_take(list, must(strndup(text, length)));
+		strv_take(list, xstrndup(text, length));
 		text += length;
 	}
 }

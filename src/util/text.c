@@ -146,7 +146,7 @@ bool text_matches(const char *text, const char *globs)
 		    tolower((unsigned char)*globs) != tolower((unsigned char)*text))
 			continue;
 
-		cleanup_free char *glob = must(strndup(globs, length));
+		cleanup_free char *glob = xstrndup(globs, length);
 
 		if (fnmatch(glob, text, FNM_CASEFOLD) == 0)
 			return true;

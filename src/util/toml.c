@@ -186,7 +186,7 @@ void toml_values(const struct toml *toml, struct strv *list)
 	const char *value = toml->text + toml->value_start;
 
 	if (!strchr("\"'[{", *value)) {
-		strv_take(list, must(strndup(value, toml->value_end - toml->value_start)));
+		strv_take(list, xstrndup(value, toml->value_end - toml->value_start));
 		return;
 	}
 	for (struct toml_span span = { 0 }; toml_next_string(toml, &span);)

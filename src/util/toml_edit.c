@@ -66,7 +66,7 @@ char *toml_file_string(const struct toml_file *file, const char *table, const ch
 	cleanup_strv struct strv values = { 0 };
 
 	toml_file_get(file, table, key, &values);
-	return values.count ? must(strdup(values.items[0])) : NULL;
+	return values.count ? xstrdup(values.items[0]) : NULL;
 }
 
 bool toml_file_names(const struct toml_file *file, const char *table, struct strv *children)
@@ -75,7 +75,7 @@ bool toml_file_names(const struct toml_file *file, const char *table, struct str
 
 	for (struct toml entry = { .text = file->text }; next_entry(&entry);) {
 		const char *rest = under(entry.path, table);
-		cleanup_free char *child = rest ? must(strndup(rest, strcspn(rest, "/"))) : NULL;
+		cleanup_free char *child = rest ? xstrndup(rest, strcspn(rest, "/")) : NULL;
 
 		found = found || rest;
 		if (children && child && *child && !strv_has(children, child))

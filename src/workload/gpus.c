@@ -72,8 +72,7 @@ static uint64_t count_request(const char *request)
 
 	if (devices) {
 		bool quoted = devices > request && devices[-1] == '"';
-		cleanup_free char *list =
-			must(strndup(devices, strcspn(devices, quoted ? "\"" : "")));
+		cleanup_free char *list = xstrndup(devices, strcspn(devices, quoted ? "\"" : ""));
 		char *next_key = strchr(list + strlen("device="), '=');
 
 		if (next_key && !quoted && memrchr(list, ',', (size_t)(next_key - list)))
@@ -122,7 +121,7 @@ static struct input count_devices(const struct spec *spec, const struct vendor *
 	nodes_count &= !vendor->companion || strv_has(&spec->devices, vendor->companion);
 	strv_foreach(device, &spec->devices) {
 		const char *name = strchr(device, '=');
-		cleanup_free char *kind = must(strndup(device, strcspn(device, "=")));
+		cleanup_free char *kind = xstrndup(device, strcspn(device, "="));
 
 		if (*device != '/' && name && text_matches(kind, vendor->cdi))
 			add(&found, count_ids(name + 1), "", device);

@@ -39,7 +39,7 @@ static bool parse_numbers(const char *text, struct numbers *numbers)
 
 static bool parse_value(enum spelling spelling, const char *text, uint64_t *value)
 {
-	cleanup_free char *first_host = must(strndup(text, strcspn(text, "@")));
+	cleanup_free char *first_host = xstrndup(text, strcspn(text, "@"));
 	bool may_be_all = spelling == SPELT_PROCESSES || spelling == SPELT_DEVICES;
 	struct numbers numbers;
 

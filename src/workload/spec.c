@@ -100,7 +100,7 @@ static int read_hints(const struct strv *list, const char *prefix, enum origin o
 		if (!text_after(item, prefix) || !strchr(item, '='))
 			continue;
 
-		cleanup_free char *copy = must(strdup(item));
+		cleanup_free char *copy = xstrdup(item);
 		char *rest = copy;
 		const char *key = strsep(&rest, "="), *name = key + strlen(prefix);
 		/* Docker keeps the quotes of a line in an env file. */

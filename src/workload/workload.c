@@ -61,7 +61,7 @@ static bool take_assignment(struct walk *walk, const char *word)
 	if (!length || word[length] != '=')
 		return false;
 
-	cleanup_free char *name = must(strndup(word, length));
+	cleanup_free char *name = xstrndup(word, length);
 	const struct strv own = { walk->env->items ? walk->env->items + walk->inherited : NULL,
 		                  walk->env->count - walk->inherited, 0 };
 	const char *earlier = strv_value(&own, name);
@@ -226,7 +226,7 @@ static void unhide_gpus(struct walk *walk)
 {
 	for (size_t i = walk->inherited, end = walk->env->count; i < end; i++) {
 		const char *assignment = walk->env->items[i];
-		cleanup_free char *name = must(strndup(assignment, strcspn(assignment, "=")));
+		cleanup_free char *name = xstrndup(assignment, strcspn(assignment, "="));
 
 		if (text_ends_with(name, HIDING_SUFFIX))
 			strv_take(walk->env, text_new("%s=all", name));

@@ -52,8 +52,7 @@ static void read_gpus(struct run *run, const char *value)
 static void read_device(struct run *run, const char *value)
 {
 	spec_note_source(&run->spec, value);
-	strv_take(&run->spec.devices,
-	          must(strndup(value, strcspn(value, *value == '/' ? ":" : ""))));
+	strv_take(&run->spec.devices, xstrndup(value, strcspn(value, *value == '/' ? ":" : "")));
 }
 
 /* podman mounts its own /dev/shm on top of a volume on /dev. */
@@ -82,7 +81,7 @@ static void read_volume(struct run *run, const char *value)
 
 static void read_tmpfs(struct run *run, const char *value)
 {
-	cleanup_free char *target = must(strndup(value, strcspn(value, ":")));
+	cleanup_free char *target = xstrndup(value, strcspn(value, ":"));
 
 	add_mount(run, "", target, "--tmpfs", false);
 }

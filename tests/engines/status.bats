@@ -38,7 +38,7 @@ as_docker_user() {
 @test "status reads unlinked shm, the worst process and the memory limit" {
 	run -0 shmrun status --json busy
 	holds "$output" ".containers | length == 1 and (.[0] | .engine == \"docker\" and
-		.shm == {used_bytes: $((60 * MIB)), size_bytes: $((64 * MIB)), near_limit: true, host: false} and
+		.shm == {used_bytes: $((60 * MIB)), size_bytes: $((64 * MIB)), near_limit: true, host: false, huge_pages: false} and
 		.nofile.used >= 88 and .nofile.limit == 100 and .nofile.near_limit and .nofile.pid != .pid and
 		.mappings.used > 0 and .mappings.limit == $(</proc/sys/vm/max_map_count) and
 		.memory.used_bytes >= $((60 * MIB)) and .memory.limit_bytes == $((256 * MIB)))"

@@ -23,7 +23,7 @@ static inline void fail_on(const char *broken)
 /* Returns the input up to its first NUL, which the caller frees. */
 static inline char *fuzz_text(const uint8_t *data, size_t size)
 {
-	return must(strndup((const char *)data, size));
+	return xstrndup((const char *)data, size);
 }
 
 /* Adds the words between NULs, at least one, each in an allocation of its own for ASan to guard. */

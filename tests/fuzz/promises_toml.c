@@ -66,7 +66,7 @@ static const char *check_edited(struct toml_file *file, const char *others)
 
 struct outcome check_toml_editing(const char *text)
 {
-	cleanup_toml struct toml_file file = { "config.toml", must(strdup(text)), false };
+	cleanup_toml struct toml_file file = { "config.toml", xstrdup(text), false };
 	struct error err;
 
 	/* Lines that carry shmrun's mark are its own to remove. */

@@ -84,8 +84,8 @@ static char *note_body(void *context, const char *body, size_t length)
 {
 	struct passage *passage = context;
 
-	strv_take(&passage->bodies, must(strndup(body, length)));
-	return passage->replacement ? must(strdup(passage->replacement)) : NULL;
+	strv_take(&passage->bodies, xstrndup(body, length));
+	return passage->replacement ? xstrdup(passage->replacement) : NULL;
 }
 
 static void note_warning(void *passage, const char *why)
