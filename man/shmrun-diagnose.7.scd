@@ -154,7 +154,7 @@ has ended, only those and the decision log are left. *--json* prints:
 *status* shows running containers' use of each limit. *!* marks 80%, and *?* what cannot
 be read. A pid in no container is measured with its descendants. With no container and no
 engine named, it also adds up the shm that is granted and in use, beside the host's RAM and
-all its shared memory.
+all its shared memory. It fails if an engine lists a container that it cannot inspect.
 
 *--json* prints *notes*; *host*, with the members of the last four gauges below; and
 *containers*, each with *name*, *id*, *engine*, *namespace*, *pod*, *pid* and these
@@ -162,7 +162,7 @@ objects. Each has *near_limit*, and null for what is unknown or absent.
 
 *shm*
 	*used_bytes*, unlinked files included; *size_bytes*; *host*, if it is the
-	host's.
+	host's; *huge_pages*, which the table shows as "(huge)".
 
 *nofile*, *mappings*
 	*used*, *limit* and *pid*, of the process that is nearest its limit.

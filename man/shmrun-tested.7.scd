@@ -11,7 +11,7 @@ All on x86-64, with no GPU.
 [[ *How*
 :< *What*
 |  *tests/run*
-:  Docker 20.10 and 28, Compose 2 and 5, Swarm, Nomad, podman 4.3, containerd 1.6 and 2.1, runc, crun,
+:  Docker 20.10 and 28, Compose 2 and 5, Swarm, Nomad, podman 4.3 and 5.8, buildx, containerd 1.6 and 2.1, runc, crun,
    Kubernetes 1.34 with Helm, PyTorch, scikit-learn, PostgreSQL; *exec* on glibc 2.17 and musl, with
    Open MPI 4.1, posix_ipc's tests and a part of CPython's
 |  *make check-exec*
@@ -73,10 +73,14 @@ and sampled every few milliseconds, so a peak can read low. In _tests/frameworks
 # VERDICTS
 
 _tests/cli/explain.bats_ scores 30 short logs rebuilt from public reports, with
-model-labelled causes. They were collected after the last change to the rules, by a model
-that had not seen those, by searching for a fix; in 12 the fix is only proposed. For 22,
-*explain* lists the real cause first, or among the candidates of an ambiguous log. It names
-no cause for seven, and takes one GPU's "Not enough memory" for the host's.
+model-labelled causes. They were collected after the last change to the rules, by the model
+that wrote those, by searching for a fix; in 17 the fix is only proposed. For 28, *explain*
+lists the real cause first, or among the candidates of an ambiguous log. The other two met no
+limit, but get a cause; one says "no space left on device", and gets *disk* at high
+confidence. Most have a usual wording, so expect less on odd ones.
+
+In _tests/engines/advice\*.bats_, 31 failing jobs pass with their first fix, and the logs of
+22 healthy programs give no cause and no Event.
 
 # SPEED
 
