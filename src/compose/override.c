@@ -1,9 +1,8 @@
 /* The file that plan --override prints. */
 #include "compose/preview.h"
 
-#include <string.h>
-
 #include "util/cleanup.h"
+#include "util/text.h"
 
 static struct size_text limit_value(uint64_t value)
 {
@@ -21,13 +20,7 @@ static bool sets_a_limit(const struct plan *plan)
 /* JSON is YAML too. Compose would interpolate a single dollar sign. */
 static void print_variable(const char *variable, FILE *out)
 {
-	cleanup_strv struct strv parts = { 0 };
-	cleanup_free char *copy = xstrdup(variable);
-
-	for (char *rest = copy; rest;)
-		strv_add(&parts, strsep(&rest, "$"));
-
-	cleanup_free char *escaped = strv_join(&parts, "$$");
+	cleanup_free char *escaped = text_replace(variable, "$", "$$");
 	cleanup_json struct json *text = json_add_string(NULL, NULL, escaped);
 
 	fputs("      - ", out);

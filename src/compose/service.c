@@ -28,10 +28,13 @@ static const char *scalar(const struct json *node)
 	return json_is(node, JSON_STRING) || json_is(node, JSON_NUMBER) ? node->text : NULL;
 }
 
+/* "compose config" doubles each dollar sign, so that its output is a project again. */
 static void add_flag(struct strv *flags, const char *name, const char *value)
 {
-	if (value)
-		strv_take(flags, text_new("%s=%s", name, value));
+	cleanup_free char *plain = value ? text_replace(value, "$$", "$") : NULL;
+
+	if (plain)
+		strv_take(flags, text_new("%s=%s", name, plain));
 }
 
 static void add_gpu_request(const struct json *request, struct strv *flags)
@@ -69,10 +72,11 @@ static void add_mounts_and_limits(const struct json *service, struct strv *flags
 		const char *target = scalar(json_get(volume, "target"));
 		bool is_disk = !json_true(json_get(volume, "read_only")) &&
 		               !text_equal(json_text_at(volume, "type"), "tmpfs");
+		cleanup_free char *flag = target ? text_new("%s:%s%s", source ? source : "", target,
+		                                            is_disk ? "" : ":ro")
+		                                 : NULL;
 
-		if (target)
-			strv_take(flags, text_new("volume=%s:%s%s", source ? source : "", target,
-			                          is_disk ? "" : ":ro"));
+		add_flag(flags, "volume", flag);
 	}
 	json_foreach(limit, json_get(service, "ulimits")) {
 		const char *soft =

@@ -94,6 +94,19 @@ char *text_new(const char *format, ...)
 	return must(length < 0 ? NULL : text);
 }
 
+char *text_replace(const char *text, const char *from, const char *to)
+{
+	char *result = NULL;
+	size_t size;
+	FILE *out = must(open_memstream(&result, &size));
+
+	for (const char *at; (at = strstr(text, from)); text = at + strlen(from))
+		fprintf(out, "%.*s%s", (int)(at - text), text, to);
+	fputs(text, out);
+	fclose(out);
+	return must(result);
+}
+
 bool text_equal(const char *a, const char *b)
 {
 	return a && b && strcmp(a, b) == 0;

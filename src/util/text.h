@@ -23,6 +23,9 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 /* Returns the formatted text unchanged, for paths and arguments. The caller frees it. */
 char *text_new(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* A new text, with `to` in place of each `from`, which is not empty. */
+char *text_replace(const char *text, const char *from, const char *to);
+
 /* Returns the length of the UTF-8 character at text, or 0 if it is invalid. */
 size_t text_character_length(const char *text);
 
