@@ -56,7 +56,9 @@ interrupt_up() {
 	[[ $ENGINE == podman ]] || contains "$(cat screen)" 'status 130'
 	type_keys '\n'
 	wait $!
-	equal "$("$ENGINE" inspect -f '{{.State.Status}} {{.State.ExitCode}}' work-train-1)" 'exited 0'
+	equal "$("$ENGINE" inspect -f '{{.State.Status}}' work-train-1)" exited
+	# Compose hears of one Ctrl-C in two ways, and now and then takes it for two, and kills.
+	grep -aqE 'Kill(ing|ed)' screen || equal "$("$ENGINE" inspect -f '{{.State.ExitCode}}' work-train-1)" 0
 }
 
 @test "Ctrl-C stops a foreground up gracefully, and its private socket goes" {

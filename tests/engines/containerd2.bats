@@ -59,11 +59,11 @@ decision() {
 	shmrun doctor
 }
 
-@test "beside an init container with no limit, the log gives the real size and who set it" {
+@test "after an init container with no limit, the job gets its own cap, and the log gives that size" {
 	pod default pair '.spec.initContainers = [.spec.containers[0] + {name: "fetch", command: ["true"]}] |
 		.spec.containers[0].resources.limits.memory = "256Mi"'
-	contains "$(pod_log default pair main)" "got $GIB "
-	holds "$(decision pair main)" ".shm.size_bytes == $GIB and (.summary | test(\"1G was set for fetch\"))"
+	contains "$(pod_log default pair main)" "got $(cap_under $((256 * MIB))) "
+	holds "$(decision pair main)" ".shm.size_bytes == $(cap_under $((256 * MIB)))"
 }
 
 @test "grow keeps to a namespace's cap, whichever engine the policy names" {
