@@ -151,7 +151,7 @@ int hints_parse(struct hints *hints, enum hint hint, const char *text, enum orig
 {
 	cleanup_free char *copy = xstrdup(text);
 	struct shape shape;
-	uint64_t value;
+	uint64_t value = 0;
 
 	text = text_trim(copy);
 	if (hint == HINT_SAMPLE_SHAPE && shape_parse(text, &shape, err) == 0) {

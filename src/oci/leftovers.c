@@ -207,7 +207,7 @@ static uint64_t visit_file(struct walk *walk, int parent, const char *name, bool
 	/* Freeing pages takes time, and happens when the last descriptor is closed. */
 	if (walk->order->is_hurried && walk->result.removed + bytes > FREED_AT_ONCE &&
 	    walk->held++ < HELD_MOST)
-		fd = -1;
+		fd = -1; /* NOLINT(clang-analyzer-deadcode.DeadStores): the cleanup reads it */
 	return status.st_nlink == 1 ? bytes : 0;
 }
 

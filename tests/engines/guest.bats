@@ -51,9 +51,9 @@ setup_file() {
 	local pod='.annotations = {"io.kubernetes.cri.sandbox-id": "pod", "io.kubernetes.cri.container-name": "NAME"} |
 		.linux.cgroupsPath = "/kubepods/pod1/ID" | (.mounts[] | select(.destination == "/dev/shm")) =
 		{destination: "/dev/shm", type: "bind", source: "/run/sandboxes/pod/shm", options: ["rbind"]}'
-	local cache='echo $(($(stat -f -c "%b * %S" /dev/shm) >> 20)); dd if=/dev/zero bs=100M count=1 2>/dev/null |
+	local filler='echo $(($(stat -f -c "%b * %S" /dev/shm) >> 20)); dd if=/dev/zero bs=100M count=1 2>/dev/null |
 		{ head -c 1 >/dev/null; cat /dev/zero >/dev/shm/$RANDOM$RANDOM; pidof dd >/dev/null && echo healthy; }'
-	add_case main "$hint | $pod | .linux.resources.memory.limit = 256 * $MIB | .process.args[2] = $(jq -Rs <<<"$cache")"
+	add_case main "$hint | $pod | .linux.resources.memory.limit = 256 * $MIB | .process.args[2] = $(jq -Rs <<<"$filler")"
 	add_case side "$pod"' | .process.args[2] = "until [ -e /dev/shm/go ]; do sleep 1; done; echo a >/dev/shm/side; exec sleep 999"'
 	add_case high "$hint | $usual | del(.hooks) | .process.rlimits[0].hard = 2000000"
 

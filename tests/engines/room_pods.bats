@@ -45,7 +45,7 @@ decisions() {
 	started greedy
 	pod_says default greedy main 'No space left on device'
 	limit=$(cat /sys/fs/cgroup/{memory/"$(<"$CLUSTER/cgroup-root")"/kubepods/memory.limit_in_bytes,"$(<"$CLUSTER/cgroup-root")"/kubepods/memory.max} 2>/dev/null || :)
-	has_size greedy $((limit / 8192 * 4096))
+	has_size greedy "$(half_of "$limit")"
 	holds "$(kubectl get pods -A -o json)" '[.items[].status.containerStatuses[].restartCount] | add == 0'
 	wait_for 60 has_event default greedy '^Sized .*50% of the 4G that is shared in kubepods'
 	delete_pods

@@ -53,15 +53,20 @@ cache() {
 		pidof dd >/dev/null && echo healthy && sleep 999; }; exit 137"
 }
 
+# half_of BYTES: in whole pages.
+half_of() {
+	echo $(($1 / 2 & ~4095))
+}
+
 delete_pods() {
 	kubectl delete pods --all --wait=false
 }
 
 check_sidecars() {
-	local job='main(ml | memory("256Mi"))' name
-	pod init "$IDLE" "$job"' | .spec.initContainers = [another("init") | ml | runs("true")]'
-	pod before "$IDLE" "$job"' | .spec.initContainers = [another("side") | ml | .restartPolicy = "Always"]'
-	pod after "$IDLE" "$job"' | .spec.containers += [(another("side") | ml), another("plain")]'
+	local trainer='main(ml | memory("256Mi"))' name
+	pod init "$IDLE" "$trainer"' | .spec.initContainers = [another("init") | ml | runs("true")]'
+	pod before "$IDLE" "$trainer"' | .spec.initContainers = [another("side") | ml | .restartPolicy = "Always"]'
+	pod after "$IDLE" "$trainer"' | .spec.containers += [(another("side") | ml), another("plain")]'
 	pod database "$IDLE" 'main(memory("256Mi")) | .spec.initContainers = [another("init") | ml | runs("true")] |
 		.spec.containers += [another("side")]'
 	pod opted-out "$IDLE" 'main(ml | variable("SHMRUN_DISABLE"; "1")) | .spec.containers += [another("side")]'
@@ -82,14 +87,14 @@ check_sidecars() {
 }
 
 check_wedge() {
-	local job='main(ml | memory("256Mi"))'
-	pod kept "$(cache 100)" "$job"' | .metadata.annotations["shmrun/leftovers"] = "keep"'
+	local trainer='main(ml | memory("256Mi"))'
+	pod kept "$(cache 100)" "$trainer"' | .metadata.annotations["shmrun/leftovers"] = "keep"'
 	pod failing 'echo started; head -c 80m /dev/zero >/dev/shm/$RANDOM$RANDOM; exit 1' 'main(ml | memory("1Gi"))'
-	pod wedged "$(cache 100)" "$job"' | .spec.initContainers = [another("init") | memory("256Mi") |
+	pod wedged "$(cache 100)" "$trainer"' | .spec.initContainers = [another("init") | memory("256Mi") |
 		runs("mkdir /dev/shm/cache; echo data >/dev/shm/cache/staged")]'
 	await kubelet pod_says default wedged main healthy
 	(($(restarts_of wedged) <= 4))
-	has_size wedged $(($(cap_under $((256 * MIB))) / 8192 * 4096))
+	has_size wedged "$(half_of "$(cap_under $((256 * MIB)))")"
 	equal "$(<"$(shm_of wedged)/cache/staged")" data
 	# Neither a pod that says keep, nor one that fails for another reason, loses a file.
 	await kubelet has_restarted kept 2
@@ -103,7 +108,8 @@ check_removal() {
 		mkdir /dev/shm/here; cd /dev/shm/here; echo started; exec sleep 999'
 	local side='[ -e /state/ran ] && echo restarted && exec sleep 999; touch /state/ran
 		until [ -e /dev/shm/here ]; do sleep 0.1; done; cd /dev/shm; mkdir -p own/below; echo c | tee own/below/file here/file'
-	local spec='.metadata.annotations["shmrun/leftovers"] = "remove" | .spec.volumes = [{name: "state", emptyDir: {}}] |
+	local spec
+	spec='.metadata.annotations["shmrun/leftovers"] = "remove" | .spec.volumes = [{name: "state", emptyDir: {}}] |
 		.spec.initContainers = [another("side") | runs('"$(jq -Rs <<<"$side")"') | .restartPolicy = "Always" |
 			.securityContext.runAsUser = 1000 | .volumeMounts = [{name: "state", mountPath: "/state"}]]'
 	pod enlarged "umask 0; $trainer" "main(ml) | $spec"

@@ -57,7 +57,7 @@ static char *warnings_for(enum profile_id profile, uint64_t gpus, uint64_t cache
 	hints_set(&plan.inputs, HINT_PROFILE, profile, ORIGIN_OPTION, "");
 	hints_set(&plan.inputs, HINT_GPUS, gpus, ORIGIN_OPTION, "");
 	estimate_assume(&plan.inputs);
-	plan.need = estimate_make(&plan.inputs, 0);
+	plan.need = estimate_make(&plan.inputs, &(struct request){ 0 });
 	programs_warn(&plan, room, &warnings);
 	return strv_join(&warnings, "\n");
 }
