@@ -82,76 +82,129 @@ confidence. Most have a usual wording, so expect less on odd ones.
 In _tests/engines/advice\*.bats_, 31 failing jobs pass with their first fix, and the logs of
 22 healthy programs give no cause and no Event.
 
+# HUGE PAGES
+
+*tests/bench/huge-pages* feeds a DataLoader with two workers under Docker. The table gives
+milliseconds of CPU for each sample and, in brackets, samples a second: medians of three
+interleaved runs, on the machine of SPEED. *stream* reads a file of 3.1G through the page
+cache, under a memory limit of 1500M.
+
+[[ *Workload*
+:] *--ipc=host*
+:] *Huge pages*
+:] *CPU gain*
+:] *No workers*
+|  jpeg224
+:  5.01 (336)
+:  3.94 (453)
+:  1.27x
+:  4.33 (229)
+|  jpeg640
+:  18.7 (97)
+:  14.3 (123)
+:  1.31x
+:  13.4 (74)
+|  clip
+:  23.6 (81)
+:  8.02 (209)
+:  2.95x
+:  11.0 (88)
+|  volume
+:  58.1 (30)
+:  16.8 (104)
+:  3.45x
+:  21.0 (46)
+|  stream
+:  84.3 (22)
+:  46.4 (39)
+:  1.82x
+:  56.8 (16)
+|  tokens
+:  0.25 (4,379)
+:  0.17 (7,060)
+:  noise
+:  0.009 (107,598)
+
+A container that shmrun sizes without huge pages does the same work as one under
+*--ipc=host*, yet its medians differ from those by up to 23%. So the gains on JPEGs are
+uncertain, and those on video and volumes are not. A batch of tokens is too small for a
+huge page.
+
+With no workers there is no shared memory, so that column is the floor, and huge pages are near
+or below it for all but tokens. By *perf*(1), what *volume* still spends goes mostly to PyTorch's
+copies and to the kernel's allocation of new pages. The options *huge=always*, *noswap* and
+*noatime* gained nothing beyond the noise.
+
 # SPEED
 
-From *make bench*, on two idle cores of an AMD EPYC virtual machine with cgroup
-v1. Times are medians of interleaved rounds: 1,200 for a container (40 with the shell hook), 1,000
-for a command, and 100 for the hook alone. A ratio is the median of each round's. It rises as
-containers start faster: the table is the middle of three runs, in which an ML job under crun
-ranged from 1.09x (a start of 24 ms) to 1.15x (16 ms).
+From *make bench*, on two idle cores of an AMD EPYC virtual machine with Linux 7.3 and cgroup
+v1. Times are medians of interleaved rounds: 400 for a container (40 with the shell hook), 1,000
+for a command, and 100 for the hook alone. A ratio is the median of each round's.
 
 [[ *Container start*
 :] *runc 1.1*
 :] *crun 1.8*
 |  Empty C hook
-:  33.3 ms
-:  21.4 ms
+:  53.6 ms
+:  27.8 ms
 |  No hook
-:  0.96x
+:  0.95x
 :  0.92x
 |  shmrun hook, ML job
-:  1.06x
-:  1.11x
+:  1.08x
+:  1.12x
 |  shmrun hook, other container
-:  1.06x
-:  1.10x
+:  1.07x
+:  1.09x
 |  Shell-and-jq hook
 :  3.0x
-:  4.3x
+:  4.6x
 
-A command's time leaves out that of the empty program, which stands in for the engine.
+The times of the wrapper and the runtime leave out that of the empty program, which stands in
+for the engine.
 
 [[ *Command*
 :] *Time*
 :] *Peak memory*
 |  Empty C program
-:  0.81 ms
+:  0.91 ms
 :  -
 |  shmrun docker run
-:  1.5 ms
-:  2.4 MiB
-|  shmrun docker ps
-:  1.0 ms
-:  2.2 MiB
-|  shmrun-runtime create
-:  2.2 ms
-:  2.0 MiB
-|  Hook, usual config of 23 KiB
-:  2.7 ms
-:  2.4 MiB
-|  Hook, config of 2 MiB
-:  21 ms
-:  11.6 MiB
-|  Hook, 1,000 rules
-:  6.6 ms
-:  4.2 MiB
-|  Hook, 5,000 host mounts
 :  2.4 ms
+:  2.9 MiB
+|  shmrun docker ps
+:  1.7 ms
+:  2.6 MiB
+|  shmrun-runtime create
+:  3.7 ms
 :  2.4 MiB
+|  Hook, usual config of 23 KiB
+:  3.9 ms
+:  2.7 MiB
+|  Hook, config of 2 MiB
+:  30 ms
+:  11.8 MiB
+|  Hook, 1,000 rules
+:  8.0 ms
+:  4.6 MiB
 
-Asked by a scripted engine about 110 pods in a row, the plugin replies in 1.0 ms at the
-median and 1.7 ms at worst. Over 10,000 containers the worst is 5.9 ms, and it stays at
-2.1 MiB. Beside 100 containers that each print a line a second, and scraped every 15
-seconds, the reporter takes 0.70% of a core and 19.9 MiB.
+The look into an image of 12 layers takes 1.0 to 1.8 ms on a new overlay, as at a container's
+start, and 0.2 to 0.3 ms when it is repeated. A directory of a million entries adds nothing. The
+longest chain of symbolic links takes 60 ms.
 
-Under *exec*, a DataLoader with two workers gives 3,345 images a second spilling to ext4, against
-1,558 on a real /dev/shm and 888 with no workers: means of three interleaved runs of 45 seconds,
-under Linux 7.3. Other kernels and file systems may be slower than /dev/shm.
+Asked by a scripted engine about 110 pods in a row, the plugin replies in 1.5 ms at the
+median and 7.2 ms at worst. Over 10,000 containers the worst is 13 ms, and it stays at
+2.7 MiB.
 
-By *time*(1), *explain* reads _tests/data/logs_, repeated to 1 GB, at 187 MB/s in 5.5 MiB, and
-the slowest input found, lines of *[1][1][1][1][1][1]*, at 91 MB/s: medians of five. *--watch*, with Docker's
-clients, takes 0.4% of a core beside *sleep 60*, and 0.6% beside
-*torch_job.py --workers 8 --steps 110 --consumer-delay 0.5*.
+On a busy machine, a wrapped *compose up -d* of 20 services takes 1.02 times a plain one under
+Compose 2, and 1.06 times under Compose 5: the median ratio of nine rounds. The relay takes
+2.5 MiB through a build context of 1G and a log of 1G.
+
+Under *exec*, a DataLoader with two workers gives 2,296 images a second spilling to ext4, against
+1,403 on a real /dev/shm and 813 with no workers: means of three interleaved runs, with
+*LOADER_SECONDS=12*. Other kernels and file systems may be slower than /dev/shm.
+
+By *time*(1), *explain* takes 10.7 s of CPU for _tests/data/logs_, repeated to 1 GB.
 
 # SEE ALSO
 
