@@ -39,7 +39,8 @@ on_root() {
 is_as_before_install() {
 	cmp "$ROOT/etc/docker/daemon.json" "$DATA/install/daemon-nvidia.json"
 	cmp "$ROOT/etc/containerd/config.toml" "$DATA/install/containerd-v2.toml"
-	equal "$(cd "$ROOT" && grep -rl shmrun etc; find etc var -path '*shmrun*' ! -path 'var/log/*')" ''
+	# make distcheck's prefix is below shmrun-VERSION, where link_to has put its links.
+	equal "$(cd "$ROOT" && grep -rl shmrun etc; find etc var -path '*shmrun*' ! -path 'var/log/*' ! -path '*/shmrun-[0-9]*')" ''
 }
 
 @test "doctor finds its registrations in order, and reads its log" {
