@@ -204,7 +204,8 @@ Under *exec*, a DataLoader with two workers gives 2,296 images a second spilling
 1,403 on a real /dev/shm and 813 with no workers: means of three interleaved runs, with
 *LOADER_SECONDS=12*. Other kernels and file systems may be slower than /dev/shm.
 
-By *time*(1), *explain* takes 10.7 s of CPU for _tests/data/logs_, repeated to 1 GB.
+In one run on a busy machine, by *time*(1), *explain* takes 10.7 s of CPU for _tests/data/logs_,
+repeated to 1 GB.
 
 # SEE ALSO
 

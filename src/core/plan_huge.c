@@ -2,7 +2,7 @@
 #include "core/share.h"
 #include "util/text.h"
 
-/* Below this, the benchmark's loaders gain little. */
+/* A choice, not a measured threshold: a batch of 16 images of 640 pixels is above it. */
 #define LARGE_BATCH (48 * MIB)
 
 void plan_forgo_huge_pages(struct plan *plan, const char *reason)
