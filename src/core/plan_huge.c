@@ -95,6 +95,6 @@ char *plan_huge_volume(const struct plan *plan)
 {
 	if (plan->huge.way != HUGE_BY_VOLUME || plan->huge.action != ACTION_SET)
 		return NULL;
-	return text_new("size=%s," HUGE_OPTION ",mode=1777,nosuid,nodev,noexec",
+	return text_new("size=%s" HUGE_VOLUME_OPTIONS,
 	                plan->shm.size == UNLIMITED ? "0" : count_show(plan->shm.size).text);
 }

@@ -133,6 +133,8 @@ struct joblib_state {
 };
 
 #define HUGE_OPTION "huge=within_size"
+/* What follows the size in the volume's mount options, by which explain knows that volume. */
+#define HUGE_VOLUME_OPTIONS "," HUGE_OPTION ",mode=1777,nosuid,nodev,noexec"
 #define HUGE_IN_SANDBOX "under Kata or gVisor, the container has a kernel of its own"
 #define HUGE_VARIABLE "SHMRUN_HUGE_PAGES"
 

@@ -219,7 +219,7 @@ static enum shm_owner shm_owner(const struct json *inspected)
 static void add_huge_volume(struct job_facts *facts, const struct json *inspected)
 {
 	cleanup_free char *text = json_format(inspected, JSON_ONE_LINE);
-	const char *size = strstr(text, "," HUGE_OPTION ",mode=1777,nosuid,nodev,noexec");
+	const char *size = strstr(text, HUGE_VOLUME_OPTIONS);
 
 	if (!size)
 		return;
