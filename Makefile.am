@@ -236,6 +236,7 @@ preload_DATA = libshmrun-spill.so
 preload_sources = \
 	$(shared_with_preload) \
 	src/exec/preload/library.c src/exec/preload/library.h \
+	src/exec/preload/links.c \
 	src/exec/preload/locks.c src/exec/preload/locks.h \
 	src/exec/preload/move.c src/exec/preload/move.h \
 	src/exec/preload/names.c src/exec/preload/names.h \

@@ -164,6 +164,15 @@ shm.shm_unlink("/planted")'
 	equal "$(<shmrun-spill-mine/1) $(find /dev/shm -type f)" "precious /dev/shm/stale"
 }
 
+@test "a spilled name's data can be copied and its name changed, but no copy of its link passes for the data" {
+	run -0 shmrun exec -q sh -ec 'shm_user fill /big 70; mv /dev/shm/big /dev/shm/result
+		mv /dev/shm/result moved || cp -r /dev/shm/result copied || cp /dev/shm/result kept
+		ln -s /dev/shm/result own; rm own; shm_user size /result
+		rm /dev/shm/result; ls "$SHMRUN_SPILL_PATH"'
+	equal "$(grep -c 'Operation not permitted' <<<"$output") ${lines[-1]}" "2 70"
+	equal "$(ls) $(stat -c %s kept)" "kept $((70 << 20))"
+}
+
 @test "a nested exec uses the outer one's directory, unless it names one" {
 	run -0 shmrun exec -q sh -c 'shm_user fill /name 70; shmrun exec shm_user size /name
 		shmrun exec -q --spill-dir . sh -c "echo \$LD_PRELOAD \${SHMRUN_SPILL_PATH%/*/*}"; shm_user size /name'

@@ -81,8 +81,12 @@ cases() {
 }
 
 @test "all who have a segment while it moves get the same memory" {
-	cases 'shmrun exec -q' racers_{get_one_memory,under_another_exec} early_holder_follows \
+	cases 'shmrun exec -q' racers_{get_one_memory,under_another_exec} early_holder_{follows,reads_and_writes} \
 		descriptors_keep_their_state lock_survives_the_move
+}
+
+@test "a spilled name that is removed by its path frees its memory" {
+	cases 'shmrun exec -q' removed_by_path
 }
 
 @test "a segment that grows keeps its contents and its mappings" {

@@ -191,6 +191,42 @@ def early_holder_follows():
         assert not spilled_files()
 
 
+def early_holder_reads_and_writes():
+    def read(fd):
+        assert os.read(fd, 2) == b"hi"
+
+    def pread(fd):
+        assert os.pread(fd, 2, 0) == b"hi"
+
+    for use, result in (
+        (read, b"hi"),
+        (pread, b"hi"),
+        (lambda fd: os.write(fd, b"ho"), b"ho"),
+        (lambda fd: os.pwrite(fd, b"a", 1), b"ha"),
+    ):
+        fd = shm_open("/name", CREATE)
+        in_child(lambda: make("/name", 70 * MIB).write(b"hi"))()
+        use(fd)
+        assert open("/dev/shm/name", "rb").read(2) == result
+        shm_unlink("/name")
+        assert not spilled_files()
+
+
+def removed_by_path():
+    for remove in (
+        os.unlink,
+        lambda path: os.unlink("name", dir_fd=os.open("/dev/shm", os.O_RDONLY)),
+        lambda path: ctypes.CDLL(None).remove(path.encode()),
+    ):
+        memory = make("/name", 70 * MIB)
+        os.link("/dev/shm/name", "/dev/shm/second", follow_symlinks=False)
+        os.unlink("/dev/shm/second")
+        assert spilled_files()
+        remove("/dev/shm/name")
+        assert not spilled_files() and not os.listdir("/dev/shm")
+        touch(memory)
+
+
 def descriptors_keep_their_state():
     fd = shm_open("/name", CREATE, 0o640)
     copy, reader = os.dup(fd), shm_open("/name", os.O_RDONLY)

@@ -25,9 +25,9 @@ const char *path_set(struct path *path, const char *format, ...)
 	return path->text;
 }
 
-bool path_read_link(struct path *target, const char *link)
+bool path_read_link(struct path *target, int fd, const char *link)
 {
-	ssize_t length = readlink(link, target->text, sizeof(target->text) - 1);
+	ssize_t length = readlinkat(fd, link, target->text, sizeof(target->text) - 1);
 
 	target->text[length < 0 ? 0 : length] = '\0';
 	return length > 0;

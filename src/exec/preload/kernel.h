@@ -19,8 +19,8 @@ struct path {
 const char *path_set(struct path *path, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* Reads a symbolic link. */
-bool path_read_link(struct path *target, const char *link);
+/* Reads a symbolic link, which is relative to fd. */
+bool path_read_link(struct path *target, int fd, const char *link);
 
 /* As fstatat, following no link; or as fstat for an empty path. */
 int kernel_stat(int fd, const char *path, struct stat *status);

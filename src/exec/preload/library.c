@@ -10,25 +10,29 @@
 #include "exec/preload/kernel.h"
 #include "util/cleanup.h"
 
-/* Before glibc 2.34, each was in the library given here, which a program need not have loaded. */
-static struct {
-	const char *name, *old_library;
-	void *address;
-} hidden[HIDDEN_COUNT] = {
-	[HIDDEN_mmap] = { "mmap" OFFSET_SUFFIX, "libc.so.6", NULL },
-	[HIDDEN_write] = { "write", "libc.so.6", NULL },
-	[HIDDEN_pwrite] = { "pwrite" OFFSET_SUFFIX, "libc.so.6", NULL },
-	[HIDDEN_ftruncate] = { "ftruncate" OFFSET_SUFFIX, "libc.so.6", NULL },
-	[HIDDEN_fallocate] = { "fallocate" OFFSET_SUFFIX, "libc.so.6", NULL },
-	[HIDDEN_posix_fallocate] = { "posix_fallocate" OFFSET_SUFFIX, "libc.so.6", NULL },
-	[HIDDEN__exit] = { "_exit", "libc.so.6", NULL },
-	[HIDDEN_shm_open] = { "shm_open", "librt.so.1", NULL },
-	[HIDDEN_shm_unlink] = { "shm_unlink", "librt.so.1", NULL },
-	[HIDDEN_sem_init] = { "sem_init", "libpthread.so.0", NULL },
-	[HIDDEN_sem_open] = { "sem_open", "libpthread.so.0", NULL },
-	[HIDDEN_sem_close] = { "sem_close", "libpthread.so.0", NULL },
-	[HIDDEN_sem_unlink] = { "sem_unlink", "libpthread.so.0", NULL },
+static const char *const hidden_names[HIDDEN_COUNT] = {
+	[HIDDEN_mmap] = "mmap" OFFSET_SUFFIX,
+	[HIDDEN_read] = "read",
+	[HIDDEN_pread] = "pread" OFFSET_SUFFIX,
+	[HIDDEN_write] = "write",
+	[HIDDEN_pwrite] = "pwrite" OFFSET_SUFFIX,
+	[HIDDEN_ftruncate] = "ftruncate" OFFSET_SUFFIX,
+	[HIDDEN_fallocate] = "fallocate" OFFSET_SUFFIX,
+	[HIDDEN_posix_fallocate] = "posix_fallocate" OFFSET_SUFFIX,
+	[HIDDEN_unlink] = "unlink",
+	[HIDDEN_unlinkat] = "unlinkat",
+	[HIDDEN_remove] = "remove",
+	[HIDDEN_symlink] = "symlink",
+	[HIDDEN_symlinkat] = "symlinkat",
+	[HIDDEN__exit] = "_exit",
+	[HIDDEN_shm_open] = "shm_open",
+	[HIDDEN_shm_unlink] = "shm_unlink",
+	[HIDDEN_sem_init] = "sem_init",
+	[HIDDEN_sem_open] = "sem_open",
+	[HIDDEN_sem_close] = "sem_close",
+	[HIDDEN_sem_unlink] = "sem_unlink",
 };
+static void *hidden[HIDDEN_COUNT];
 
 /* Copies, since a program may clear its environment, or write its title over it. */
 static char inner[SPILL_INNER_SIZE], outer[SPILL_INNER_SIZE];
@@ -49,20 +53,28 @@ EXPORTED const char *__asan_default_options(void)
 void *old_dlopen(const char *file, int mode) __asm__("__libc_dlopen_mode") __attribute__((weak));
 void *old_dlsym(void *library, const char *name) __asm__("__libc_dlsym") __attribute__((weak));
 
+/* Where it was before glibc 2.34. A program need not have loaded that library. */
+static const char *old_library_of(enum hidden function)
+{
+	if (function < HIDDEN_shm_open)
+		return "libc.so.6";
+	return function < HIDDEN_sem_init ? "librt.so.1" : "libpthread.so.0";
+}
+
 void *library_hidden(enum hidden function)
 {
-	void *address = __atomic_load_n(&hidden[function].address, __ATOMIC_RELAXED);
+	void *address = __atomic_load_n(&hidden[function], __ATOMIC_RELAXED);
 
 	if (address)
 		return address;
 	if (dlsym)
-		address = dlsym(RTLD_NEXT, hidden[function].name);
+		address = dlsym(RTLD_NEXT, hidden_names[function]);
 	if (!address && old_dlopen) {
-		void *library = old_dlopen(hidden[function].old_library, RTLD_LAZY);
+		void *library = old_dlopen(old_library_of(function), RTLD_LAZY);
 
-		address = library ? old_dlsym(library, hidden[function].name) : NULL;
+		address = library ? old_dlsym(library, hidden_names[function]) : NULL;
 	}
-	__atomic_store_n(&hidden[function].address, address, __ATOMIC_RELAXED);
+	__atomic_store_n(&hidden[function], address, __ATOMIC_RELAXED);
 	return address;
 }
 

@@ -24,11 +24,18 @@
 enum hidden {
 	/* These are found at the start, since a signal's handler may call them. */
 	HIDDEN_mmap,
+	HIDDEN_read,
+	HIDDEN_pread,
 	HIDDEN_write,
 	HIDDEN_pwrite,
 	HIDDEN_ftruncate,
 	HIDDEN_fallocate,
 	HIDDEN_posix_fallocate,
+	HIDDEN_unlink,
+	HIDDEN_unlinkat,
+	HIDDEN_remove,
+	HIDDEN_symlink,
+	HIDDEN_symlinkat,
 	HIDDEN__exit,
 
 	HIDDEN_shm_open,

@@ -2,10 +2,10 @@
  * A segment moves to a file that is called by its inode number. Its name becomes a link to that
  * file, and the new file takes the old one's place under this process's descriptors and mappings.
  *
- * Another process may have the old file open. It follows at its next ftruncate or mmap, and finds
- * the new file by the name. Since the name can go first, the file has a second one, NUMBER.held,
- * until the last such process has followed. A process that has mapped the old file cannot be made
- * to follow, so then the segment stays.
+ * Another process may have the old file open. It follows when it next sizes, maps, reads or writes
+ * it, and finds the new file by the name. Since the name can go first, the file has a second one,
+ * NUMBER.held, until the last such process has followed. A process that has mapped the old file
+ * cannot be made to follow, so then the segment stays.
  */
 #include "exec/preload/move.h"
 
@@ -46,7 +46,7 @@ static bool find_name(struct path *name, int fd, const struct stat *segment)
 {
 	struct path link;
 
-	if (!path_read_link(name, path_of_descriptor(&link, fd)))
+	if (!path_read_link(name, AT_FDCWD, path_of_descriptor(&link, fd)))
 		return false;
 	if (!segment->st_nlink && strlen(name->text) > strlen(DELETED))
 		name->text[strlen(name->text) - strlen(DELETED)] = '\0';
@@ -207,7 +207,7 @@ static bool redirect_name(int fd, const struct stat *segment, const char *target
 
 	path_set(&draft, REAL_SHM "/." SPILL_PREFIX "%ju", (uintmax_t)segment->st_ino);
 	if (!find_name(&name, fd, segment) || !is_same(AT_FDCWD, name.text, segment) ||
-	    symlink(target, draft.text) < 0)
+	    HIDDEN(symlink)(target, draft.text) < 0)
 		return false;
 	if (lchown(draft.text, segment->st_uid, (gid_t)-1) == 0 &&
 	    rename(draft.text, name.text) == 0)

@@ -35,14 +35,24 @@ bool name_rehouse(struct path *path)
 	return *path_set(path, "%s%s", library_directory(), strrchr(before.text, '/'));
 }
 
-bool name_is_spilled(const char *path, struct path *target)
+bool name_is_of_file(const char *target)
 {
-	if (!path_read_link(target, path) || !strstr(target->text, "/" SPILL_PREFIX))
-		return false;
-
-	const char *file = strrchr(target->text, '/') + 1;
+	const char *outer = strstr(target, "/" SPILL_PREFIX);
+	const char *file = outer ? strrchr(outer, '/') + 1 : "";
 
 	return *file && !file[strspn(file, "0123456789.")];
+}
+
+bool name_is_spilled(const char *path, struct path *target)
+{
+	return path_read_link(target, AT_FDCWD, path) && name_is_of_file(target->text);
+}
+
+bool name_is_in_shm(const struct stat *name)
+{
+	struct stat shm;
+
+	return kernel_stat(AT_FDCWD, REAL_SHM "/", &shm) == 0 && shm.st_dev == name->st_dev;
 }
 
 /* Any user can put a link in /dev/shm. One from a stranger may lead only to that stranger's file.
@@ -86,13 +96,19 @@ bool name_remove_if_stale(const char *path)
 	       unlink(path) == 0;
 }
 
+bool name_find_file(int fd, const char *path, struct path *target)
+{
+	struct stat link, file;
+
+	return path_read_link(target, fd, path) && name_is_of_file(target->text) &&
+	       kernel_stat(fd, path, &link) == 0 && link.st_nlink == 1 && name_is_in_shm(&link) &&
+	       kernel_stat(AT_FDCWD, target->text, &file) == 0 && may_follow(&link, &file);
+}
+
 int name_remove(struct path *path, const char *name, int (*remove_real)(const char *))
 {
 	struct path target;
-	struct stat link, file;
-	bool has_file = kernel_stat(AT_FDCWD, path->text, &link) == 0 && S_ISLNK(link.st_mode) &&
-	                name_is_spilled(path->text, &target) &&
-	                kernel_stat(AT_FDCWD, target.text, &file) == 0 && may_follow(&link, &file);
+	const bool has_file = name_find_file(AT_FDCWD, path->text, &target);
 
 	if (name_rehouse(path))
 		return unlink(path->text);

@@ -24,10 +24,7 @@
 
 static bool is_in_shm(const struct stat *file)
 {
-	struct stat shm;
-
-	return library_directory() && S_ISREG(file->st_mode) &&
-	       kernel_stat(AT_FDCWD, REAL_SHM "/", &shm) == 0 && shm.st_dev == file->st_dev;
+	return library_directory() && S_ISREG(file->st_mode) && name_is_in_shm(file);
 }
 
 /* Whether fd is a segment that is in /dev/shm, and may be sized. */
@@ -253,6 +250,36 @@ EXPORTED int posix_fallocate(int fd, off_t offset, off_t length)
 }
 ALSO_AS_64(posix_fallocate)
 
+/* Every read and write comes here. The flags come first, since on NFS a stat waits for the disk. */
+static int prepare_to_transfer(int fd)
+{
+	const int before = errno;
+	struct stat file;
+
+	if ((fcntl(fd, F_GETFL) & SEGMENT_FLAGS) == SEGMENT_FLAGS && may_have_moved(fd, &file)) {
+		cleanup_unlock int lock = names_lock();
+
+		if (follow(fd, &lock) < 0)
+			return -1;
+	}
+	errno = before;
+	return 0;
+}
+
+EXPORTED ssize_t read(int fd, void *bytes, size_t count)
+{
+	/* An allocator may read its settings early, as map_early explains. */
+	if (!library_has_started())
+		return syscall(SYS_read, fd, bytes, count);
+	return prepare_to_transfer(fd) < 0 ? -1 : HIDDEN(read)(fd, bytes, count);
+}
+
+EXPORTED ssize_t pread(int fd, void *bytes, size_t count, off_t offset)
+{
+	return prepare_to_transfer(fd) < 0 ? -1 : HIDDEN(pread)(fd, bytes, count, offset);
+}
+ALSO_AS_64(pread)
+
 /* A program may give a segment no size, and just write to it. */
 static bool spill_after_write(int fd, ssize_t written, size_t count)
 {
@@ -266,7 +293,7 @@ static ssize_t add_written(ssize_t first, ssize_t second)
 
 EXPORTED ssize_t write(int fd, const void *bytes, size_t count)
 {
-	const ssize_t written = HIDDEN(write)(fd, bytes, count);
+	const ssize_t written = prepare_to_transfer(fd) < 0 ? -1 : HIDDEN(write)(fd, bytes, count);
 	const size_t done = written < 0 ? 0 : (size_t)written;
 
 	if (!spill_after_write(fd, written, count))
@@ -276,7 +303,8 @@ EXPORTED ssize_t write(int fd, const void *bytes, size_t count)
 
 EXPORTED ssize_t pwrite(int fd, const void *bytes, size_t count, off_t offset)
 {
-	const ssize_t written = HIDDEN(pwrite)(fd, bytes, count, offset);
+	const ssize_t written =
+		prepare_to_transfer(fd) < 0 ? -1 : HIDDEN(pwrite)(fd, bytes, count, offset);
 
 	return spill_after_write(fd, written, count) ? HIDDEN(pwrite)(fd, bytes, count, offset)
 	                                             : written;

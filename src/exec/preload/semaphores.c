@@ -100,7 +100,7 @@ static int create(const char *path, bool is_rehoused, mode_t mode, unsigned valu
 		return -1;
 
 	bool made = HIDDEN(write)(fd, &initial, sizeof(initial)) == sizeof(initial) &&
-	            (is_rehoused ? link : symlink)(file.text, path) == 0;
+	            (is_rehoused ? link : HIDDEN(symlink))(file.text, path) == 0;
 	int code = errno;
 
 	if (!made || is_rehoused)
