@@ -59,6 +59,21 @@ works_in() {
 	works_in localhost/old-glibc
 }
 
+@test "PyTorch on glibc 2.17 finishes under the tarball, sharing by descriptor and by name" {
+	[[ -d $OLD_GLIBC && -d $CACHE/old-torch ]] || missing "glibc 2.17 and its PyTorch in $CACHE"
+	make_image
+	tar -C "$ROOT" -c . | docker import - localhost/old-torch
+	inside=(docker run --rm --network none --user 1000 --cap-drop ALL -e USER=user -v "$OLD_GLIBC/lib64:/lib64:ro"
+		-v "$CACHE/old-torch:/torch:ro" -v "$TESTS:/tests:ro" localhost/old-torch)
+	equal "$("${inside[@]}" /torch/bin/python -c 'import os; print(os.confstr("CS_GNU_LIBC_VERSION"))')" "glibc 2.17"
+	job=(/torch/bin/python -B /tests/frameworks/torch_job.py --batch-size 128 --deadline 300)
+	run ! "${inside[@]}" "${job[@]}"
+	contains "$output" "unable to allocate shared memory"
+	"${inside[@]}" shmrun exec -q "${job[@]}"
+	"${inside[@]}" shmrun exec -q "${job[@]}" --collate stack --strategy file_system --start-method spawn
+}
+
+# PyTorch has no build for musl, so there shm_user makes its calls.
 @test "the tarball works with musl" {
 	require musl-gcc
 	make_image
