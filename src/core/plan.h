@@ -27,6 +27,7 @@ struct shm_plan {
 	enum action action;
 	enum shm_owner owner;
 	bool is_enlarged;   /* by shmrun: now, or for another container of its pod */
+	bool is_lowered;    /* held below what it would get, since its pod was wedged */
 	bool host_ipc;      /* set by joining the host's IPC namespace, not by a size */
 	uint64_t size, cap; /* the cap is UNLIMITED if there is none */
 	enum cap_kind cap_kind;

@@ -53,6 +53,7 @@ static uint64_t settle_claims(struct shm_plan *shm, const struct pod_state *pod)
 		         "lowered from %s, on which its pod was OOM-killed again and again",
 		         size_show(size).text);
 		size = pod->ceiling;
+		shm->is_lowered = true;
 	}
 	return MAX(size, pod->base);
 }

@@ -65,6 +65,7 @@ void plan_add_json(const struct plan *plan, struct json *object)
 	json_add_string(shm, "owner", shm_owner_name(plan->shm.owner));
 	json_add_bool(shm, "host_ipc", plan->shm.host_ipc);
 	json_add_bool(shm, "enlarged", plan->shm.is_enlarged);
+	json_add_bool(shm, "lowered", plan->shm.is_lowered);
 	json_add_count(shm, "need_bytes", plan->need.shm);
 	json_add_count(shm, "size_bytes", plan->shm.size);
 	if (plan->shm.cap == UNLIMITED)

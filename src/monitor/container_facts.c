@@ -130,10 +130,7 @@ static void add_log_entry(struct job_facts *facts, const struct json *entry)
 {
 	struct plan plan = log_entry_plan(entry);
 
-	for (enum evidence kind = 0; kind < EVIDENCE_COUNT; kind++)
-		if (text_equal(json_text_at(entry, "evidence"), evidence_names[kind]))
-			plan.evidence = kind;
-	facts->start.shm_lowered = strstr(json_text_at(entry, "summary"), "(lowered from ");
+	facts->start.shm_lowered = plan.shm.is_lowered;
 	/* An entry has none if no plan was made, or if an early release wrote it. */
 	if (json_get(entry, "cap"))
 		add_bounds(&facts->start, &plan);

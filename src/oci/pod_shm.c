@@ -89,15 +89,11 @@ static void arrive(struct pod_visit *visit, const struct bundle *bundle,
 	const struct decision_subject *about = &decision->about;
 	const uint64_t limit = decision->request.memory_limit;
 	const pid_t pid = bundle->pid ? bundle->pid : bundle->nri_pid;
-	char name[sizeof(about->name)];
-
-	/* podman gives a hook no name. */
-	TEXT_SET(name, *about->name ? "%s" : "%.12s", *about->name ? about->name : bundle->id);
-
+	const struct decision_name name = decision_name(about);
 	struct pod_arrival arrival = pod_arrive(
 		&visit->record,
 		&(struct pod_sighting){
-			.name = name,
+			.name = name.text,
 			.run = { hash_of(bundle->id), pid, pid ? process_birth(pid) : 0, limit,
 	                         (uint64_t)clock_now(), cgroup_pod_oom_kills(&visit->cgroup) },
 			.is_starting = bundle->moment == MOMENT_CREATING ||

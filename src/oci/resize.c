@@ -218,13 +218,10 @@ int resize_plan(const struct bundle *bundle, const struct user_settings *stated,
 static int set_size(struct shm_mount *shm, struct decision *decision, struct error *err)
 {
 	struct shm_plan *plan = &decision->plan.shm;
-	const struct decision_subject *about = &decision->about;
 	const bool shrinks = plan->size < shm->size;
-	char name[sizeof(shm->grown_for)];
 
-	TEXT_SET(name, *about->name ? "%s" : "%.12s",
-	         *about->name ? about->name : about->container);
-	if (plan->action != ACTION_SET || shm_resize(shm, plan->size, name, err) == 0)
+	if (plan->action != ACTION_SET ||
+	    shm_resize(shm, plan->size, decision_name(&decision->about).text, err) == 0)
 		return 0;
 	TEXT_SET(plan->reason, "it could not be %s to %s", shrinks ? "lowered" : "grown",
 	         size_show(plan->size).text);

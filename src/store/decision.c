@@ -14,6 +14,15 @@ enum {
 	LOG_FORMAT_VERSION = 1
 };
 
+struct decision_name decision_name(const struct decision_subject *about)
+{
+	struct decision_name name;
+
+	TEXT_SET(name.text, *about->name ? "%s" : "%.12s",
+	         *about->name ? about->name : about->container);
+	return name;
+}
+
 bool decision_fails_on_error(const struct decision *decision, const struct policy *policy)
 {
 	const struct decision_subject *about = &decision->about;

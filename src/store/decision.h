@@ -10,6 +10,13 @@ struct decision_subject {
 	bool is_described;                      /* so an empty namespace means none */
 };
 
+struct decision_name {
+	char text[64];
+};
+
+/* Its name in its pod, or else the start of its id: podman gives a hook no name. */
+struct decision_name decision_name(const struct decision_subject *about);
+
 struct decision {
 	const char *way_in; /* "hook", "runtime", "nri" or "grow" */
 	struct decision_subject about;

@@ -121,6 +121,7 @@ static void read_shm(const struct json *entry, struct shm_plan *shm)
 	shm->is_enlarged = json_path(entry, "shm.enlarged")
 	                           ? json_true(json_path(entry, "shm.enlarged"))
 	                           : shm->action == ACTION_SET;
+	shm->is_lowered = json_true(json_path(entry, "shm.lowered"));
 	json_count(json_path(entry, "shm.size_bytes"), &shm->size);
 	json_count(json_path(entry, "cap.bytes"), &shm->cap);
 	TEXT_SET(shm->cap_reason, "%s", json_text_at(entry, "cap.reason"));
@@ -141,6 +142,9 @@ struct plan log_entry_plan(const struct json *entry)
 		             .ignores_hints = json_true(json_get(entry, "ignores_hints")),
 		             .shm.cap = UNLIMITED };
 
+	for (enum evidence kind = 0; kind < EVIDENCE_COUNT; kind++)
+		if (text_equal(json_text_at(entry, "evidence"), evidence_names[kind]))
+			plan.evidence = kind;
 	read_shm(entry, &plan.shm);
 	plan.huge.action = action_at(entry, "huge_pages.action");
 	json_count(json_path(entry, "shm.need_bytes"), &plan.need.shm);

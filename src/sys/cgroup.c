@@ -272,13 +272,18 @@ uint64_t cgroup_pod_oom_kills(const struct cgroup *pod)
 	return count;
 }
 
-bool cgroup_pod_reached(const struct cgroup *pod, uint64_t limit)
+/* For cgroup v1. An allocation can fail a little short of the limit. */
+static bool has_peaked_at(const char *directory, uint64_t limit)
 {
 	uint64_t peak;
 
-	return pod->is_v2 ||
-	       (*pod->path && limit && read_count(pod->path, "memory.max_usage_in_bytes", &peak) &&
-	        peak >= limit - limit / 20);
+	return read_count(directory, "memory.max_usage_in_bytes", &peak) &&
+	       peak >= limit - limit / 20;
+}
+
+bool cgroup_pod_reached(const struct cgroup *pod, uint64_t limit)
+{
+	return pod->is_v2 || (*pod->path && limit && has_peaked_at(pod->path, limit));
 }
 
 /* Returns an entry of one of the kernel's tables of pages, or 0. */
@@ -385,10 +390,7 @@ static bool has_run_out(const char *directory, bool is_v2)
 
 	if (!read_count(directory, layouts[is_v2].limit, &limit))
 		return false;
-	if (is_v2)
-		return find_count(events, "oom", &count) && count;
-	return read_count(directory, "memory.max_usage_in_bytes", &count) &&
-	       count >= limit - limit / 20;
+	return is_v2 ? find_count(events, "oom", &count) && count : has_peaked_at(directory, limit);
 }
 
 bool cgroup_read_ran_out(const struct cgroup *cgroup, bool *ran_out)
