@@ -4,6 +4,7 @@
 
 #include "engine/huge_way.h"
 #include "engine/shm_owner.h"
+#include "engine/ulimit.h"
 #include "util/text.h"
 #include "workload/spec.h"
 
@@ -185,10 +186,7 @@ int create_read(const struct json *body, const struct json *image, const struct 
 
 static void add_limit_value(struct json *entry, const char *key, uint64_t value)
 {
-	if (value == UNLIMITED)
-		json_add(entry, key, JSON_NUMBER)->text = text_new("-1");
-	else
-		json_add_count(entry, key, value);
+	json_add(entry, key, JSON_NUMBER)->text = xstrdup(ulimit_show(value).text);
 }
 
 static void add_shm_volume(struct json *host, const char *mount_options)

@@ -1,13 +1,9 @@
 /* The file that plan --override prints. */
 #include "compose/preview.h"
 
+#include "engine/ulimit.h"
 #include "util/cleanup.h"
 #include "util/text.h"
-
-static struct size_text limit_value(uint64_t value)
-{
-	return value == UNLIMITED ? (struct size_text){ "-1" } : count_show(value);
-}
 
 static bool sets_a_limit(const struct plan *plan)
 {
@@ -44,8 +40,8 @@ static void print_settings(const struct plan *plan, FILE *out)
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET)
 			fprintf(out, "      %s:\n        soft: %s\n        hard: %s\n",
-			        limit_specs[i].name, limit_value(plan->limits[i].soft).text,
-			        limit_value(plan->limits[i].hard).text);
+			        limit_specs[i].name, ulimit_show(plan->limits[i].soft).text,
+			        ulimit_show(plan->limits[i].hard).text);
 }
 
 void preview_print_override(const struct preview *preview, FILE *out, FILE *warnings)

@@ -27,6 +27,11 @@ bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state)
 	return true;
 }
 
+struct size_text ulimit_show(uint64_t value)
+{
+	return value == UNLIMITED ? (struct size_text){ "-1" } : count_show(value);
+}
+
 struct json *oci_limit_entry(const struct json *process, enum limit limit)
 {
 	struct json *last = NULL;

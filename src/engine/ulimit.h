@@ -3,9 +3,13 @@
 
 #include "core/request.h"
 #include "util/json.h"
+#include "util/size.h"
 
 /* Reads NAME=SOFT[:HARD] if it names limit. Returns whether it did. */
 bool ulimit_parse(const char *text, enum limit limit, struct limit_state *state);
+
+/* Digits, or -1 for no limit. */
+struct size_text ulimit_show(uint64_t value);
 
 /* Returns the entry of a process's rlimits for limit, or NULL. */
 struct json *oci_limit_entry(const struct json *process, enum limit limit);

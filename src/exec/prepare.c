@@ -1,11 +1,11 @@
 #include "exec/prepare.h"
 
-#include <glob.h>
 #include <sys/param.h>
 
 #include "exec/preload.h"
 #include "exec/preload/layout.h"
 #include "exec/programs.h"
+#include "sys/file.h"
 #include "sys/host.h"
 #include "sys/process.h"
 #include "util/text.h"
@@ -21,13 +21,10 @@
 static int read_workload(const struct preparation *job, struct request *request, struct error *err)
 {
 	cleanup_spec struct spec spec = { .rdma = host_has_rdma() };
-	glob_t devices = { 0 };
 
 	strv_add_all(&spec.args, job->argv);
 	strv_add_all(&spec.env, environ);
-	glob("/dev/{*[0-9],kfd,dxg,dri/*,accel/*}", GLOB_BRACE, NULL, &devices);
-	strv_add_all(&spec.devices, devices.gl_pathv);
-	globfree(&devices);
+	spec.devices = file_glob("/dev/{*[0-9],kfd,dxg,dri/*,accel/*}");
 	return spec_read(&spec, request, err) < 0 && !request->disabled ? -1 : 0;
 }
 

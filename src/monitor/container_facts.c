@@ -100,6 +100,7 @@ static void add_outcome(struct job_facts *facts, const struct plan *plan)
 
 	facts->start.is_planned = true;
 	facts->start.shm_enlarged = shm->is_enlarged;
+	facts->start.shm_lowered = shm->is_lowered;
 	facts->start.is_no_job = plan->evidence == EVIDENCE_NONE &&
 	                         (plan->shm_only || plan->exemption == EXEMPT_NO_SIGN);
 	facts->start.has_huge_pages |= is_in_effect(plan->huge.action);
@@ -130,7 +131,6 @@ static void add_log_entry(struct job_facts *facts, const struct json *entry)
 {
 	struct plan plan = log_entry_plan(entry);
 
-	facts->start.shm_lowered = plan.shm.is_lowered;
 	/* An entry has none if no plan was made, or if an early release wrote it. */
 	if (json_get(entry, "cap"))
 		add_bounds(&facts->start, &plan);

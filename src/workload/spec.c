@@ -134,8 +134,8 @@ static bool states_a_loader(const struct hints *hints)
 static void profile_from_image(struct request *request)
 {
 	const char *last = text_basename(request->image);
-	cleanup_free char *name = must(
-		strndup(request->image, (size_t)(last - request->image) + strcspn(last, ":@")));
+	cleanup_free char *name =
+		xstrndup(request->image, (size_t)(last - request->image) + strcspn(last, ":@"));
 
 	for (enum profile_id id = 0; id < PROFILE_COUNT; id++)
 		if (request->hints.of[HINT_PROFILE].origin == ORIGIN_ASSUMED &&

@@ -301,11 +301,6 @@ void run_read_build(const struct command *command, struct request *request)
 	read_shm_size(command, request);
 }
 
-static struct size_text ulimit_value(uint64_t value)
-{
-	return value == UNLIMITED ? (struct size_text){ "-1" } : count_show(value);
-}
-
 static void add_shm_volume(const struct plan *plan, enum engine_id engine, struct strv *flags)
 {
 	cleanup_free char *options = plan_huge_volume(plan);
@@ -334,6 +329,6 @@ void run_add_flags(const struct plan *plan, enum engine_id engine, struct strv *
 	for (enum limit i = 0; i < LIMIT_COUNT; i++)
 		if (plan->limits[i].action == ACTION_SET)
 			strv_take(flags, text_new("--ulimit=%s=%s:%s", limit_specs[i].name,
-			                          ulimit_value(plan->limits[i].soft).text,
-			                          ulimit_value(plan->limits[i].hard).text));
+			                          ulimit_show(plan->limits[i].soft).text,
+			                          ulimit_show(plan->limits[i].hard).text));
 }

@@ -185,9 +185,10 @@ static bool switch_over(int fd, const struct stat *segment, int moved)
 	cleanup_close int old = reopen(fd, O_RDONLY);
 
 	replace_descriptor(fd, moved);
-	if (old >= 0 && is_open_elsewhere(old))
-		replace_other_descriptors(segment, old, moved);
-	return old >= 0 && is_open_elsewhere(old);
+	if (old < 0 || !is_open_elsewhere(old))
+		return false;
+	replace_other_descriptors(segment, old, moved);
+	return is_open_elsewhere(old);
 }
 
 static bool copy_segment(int fd, const struct stat *segment, int moved, off_t size)
