@@ -14,122 +14,46 @@ shmrun-diagnose - find and mend the limit that a job meets
 A _CONTAINER_ is a name, four or more of an id's first digits, the pid of any of its
 processes, or _NAMESPACE_/_POD_/_CONTAINER_. _POD_ or _NAMESPACE_/_POD_ stands for all of
 a pod's containers. *--engine* _NAME_ asks only that engine. One that gives no answer in 10
-seconds is left out, with a note. So is a stopped Docker, which a question would start.
-
-# CAUSES
-
-A verdict names one or more of these causes. In the last column, a name without
-dashes is a key of *shmrun-policy.conf*(5).
-
-[[ *Cause*
-:[ *Exhausted*
-:[ *Fixed by*
-|  shm
-:  /dev/shm
-:  --shm-size; shm_min, shm_max
-|  nofile
-:  a process's descriptors
-:  --ulimit nofile; nofile
-|  max_map_count
-:  a process's mappings
-:  sysctl vm.max_map_count
-|  memlock
-:  locked memory
-:  --ulimit memlock; memlock
-|  cgroup_oom
-:  the memory limit, shm included
-:  --memory
-|  host_memory
-:  the host's RAM, or a limit that jobs share
-:  fewer workers, more RAM
-|  gpu_memory
-:  a GPU's memory
-:  a smaller batch
-|  disk
-:  any other file system
-:  free space
-|  pids
-:  processes and threads
-:  --pids-limit
-
-Each cause has a confidence. *high* takes a measurement, or words that only this limit
-produces, and at most one cause has it. *medium* means that this limit is the usual reason for
-the message, or that the program met the limit and carried on. *low* means that this
-limit could explain the log, but so could other things. Each cause that is not high comes
-with a check that settles it.
-
-A line's prefix, such as a time, a rank, or that of CRI or Compose, is taken off,
-and CRI's partial lines are joined. An unknown message still counts, as *medium*
-at most, if it names a resource near words such as "not enough", unless an error
-such as "Permission denied" is nearer. A program's own words for a failure, such as a dead
-worker, a lost peer or "no resources", get *low* candidates. So do a bare error number and a
-thread that did not start. A program's guess, a path outside /dev/shm, and the source line of a
-Python warning are no evidence.
-
-Some errors only look like these limits, and get a note in place of a cause:
-inotify's limits, System V IPC, *fs.file-max*, huge pages, a GPU kernel's shared
-memory, a Java heap, and a kill after a timeout.
-
-# REMEDIES
-
-A fix is a flag of *run* or of a build, a Compose key, a change to a pod, or
-*shmrun exec*; and the program's own switch, if the log shows the program. Each form is
-listed, unless the log shows how the job was started. shmrun never raises the limit on
-pids, which guards the host.
-
-A fix starts with one change, which is meant to be enough. Any other ways follow a semicolon
-or a full stop. A pod must be recreated, since an annotation on a running one has no effect.
-
-A failure shows that a job needs more, but not how much more. So a fix is four
-times the limit that failed. For /dev/shm it is also at least 8G, and a quarter
-above any size in the message. An advised nofile stays within what the engine can grant.
-
-/dev/shm counts against the memory limit, so those two are planned together, whichever ran
-out. If the new size is over half of the limit, the fix also raises the limit to the old one
-plus that size, and far enough for a pod's cap to allow it. Neither goes above 90% of the host's
-memory. If the policy's cap leaves a pod no more room, the fix says how to lift it. The
-exceptions are:
-
-- After an OOM kill, only the memory limit moves if /dev/shm was seen to be empty.
-- A container with a memory limit and no sign of an ML job may be a cache, which fills any
-  size. While it runs, it is told to keep its size, unless it fails. If it is killed with a larger /dev/shm than
-  the engine's, it is told to go back to that.
-- A wedged pod (*shmrun-sizing*(7)) is not told to ask for the size that shmrun took back.
-- The host's /dev/shm takes no size: remove leaked files, or drop *--ipc=host*.
-- For an emptyDir, the fix is its *sizeLimit*.
-- If *shmrun exec* found too little room, the fix is *--spill-dir*.
-
-If a job that has huge pages runs out of shm or memory, its fix also names *--huge-pages off*.
-
-A job that passed is told to keep its size. Its peak is no guide to a smaller one,
-since a pause in the job fills queues that were empty.
+seconds is left out, and so is a stopped Docker, which a question would start.
 
 # EXPLAIN
 
-*explain* reads a log, by default from stdin, and exits 0 whatever it finds. With
-*--container*, it takes each limit from the kernel if the container is running, else from
-the decision log (*shmrun-hook*(8)), else from the engine. If shmrun left the container
-alone, it says why. These facts settle what the log leaves open:
+*explain* reads a log, by default from stdin, names the limits that could have caused it, and gives a
+fix for each. It exits 0 whatever it finds. With *--container*, it reads that container's log, limits
+and use, which settle what the words alone leave open.
 
-- An OOM kill is *cgroup_oom* if the container, its pod or its service reached a limit of its
-  own. It is *host_memory* if the host ran out, or a limit that jobs share, such as a kubelet's or a
-  slice's. The verdict then names the cgroup that holds the most of that memory.
-  The kernel's log says which it was; reading that may take root. Failing that, the cgroups
-  say, while they last. With neither, the kill is *medium*, as is exit status 137.
-- A fork that its cgroup, or its pod's, has ever refused is *pids*.
-- A limit that is seen 90% used confirms an ambiguous message. It is suspected
-  even with no message, since it may only hang a job.
-- In a running container, a message falls to *low* if less than half of that limit was ever seen
-  in use, since a log can quote other programs. One batch can fail on a nearly empty
-  /dev/shm, so there the message stands unless nothing was in use, or over 4G was free.
-- PyTorch's failure to map a shared tensor is *max_map_count*, unless
-  *vm.overcommit_memory* is 2.
-- If the message could mean /dev/shm or the disk, a /dev/shm of the default size
-  comes first. In a running container it is suspected even with no message,
-  since the output of *exec* is in no log.
+[[ *Cause*
+:[ *What ran out*
+|  shm
+:  /dev/shm
+|  nofile
+:  A process's descriptors
+|  max_map_count
+:  A process's mappings
+|  memlock
+:  Locked memory
+|  cgroup_oom
+:  The memory limit of the container, its pod or its service
+|  host_memory
+:  The host's RAM, or a limit that jobs share; the verdict says who holds the most
+|  gpu_memory
+:  A GPU's memory
+|  disk
+:  Any other file system
+|  pids
+:  Processes and threads
 
-For a pod it reads the kubelet's logs in _/var/log/pods_, which takes root. Of a pod that
-has ended, only those and the decision log are left. *--json* prints:
+*high* confidence takes a measurement, or words that only this limit produces, and at most one cause has it. *medium* means that
+this limit is the usual reason for the message, or that the program carried on. *low* means that this
+limit could explain the log, but so could other things. Each cause that is not high comes
+with a check that settles it. An error that only looks like these limits, such as inotify's or a Java
+heap's, gets a note instead.
+
+A limit that is seen 90% used is suspected even with no message, since it may only hang a job. In a
+running container, a message falls to *low* if the readings are against it, since a log can quote
+other programs.
+
+*--json* prints:
 
 *causes*
 	Likeliest first: *cause*, *confidence*, *evidence*, *line* (0 if not in the log),
@@ -141,28 +65,37 @@ has ended, only those and the decision log are left. *--json* prints:
 *notes*
 	Errors that only look like a limit: *evidence*, *line*, *why*.
 
-*unseen*
-	With *--container*, what could not be looked at, if that matters.
+*unseen*, *container*
+	With *--container*: what could not be looked at; and *running*, *exit_status*, *oom_killed*,
+	*shm_bytes*, *nofile*, *max_map_count*, *memlock_bytes*, *memory_bytes*, *pids* and *left_alone*,
+	each null if unknown.
 
-*container*
-	With *--container*: *running*, *exit_status*, *oom_killed*, *shm_bytes*,
-	*nofile*, *max_map_count*, *memlock_bytes*, *memory_bytes*, *pids*, *left_alone*.
-	What is unknown or absent is null.
+## Fixes
+
+A fix starts with one change, which is meant to be enough; any other ways follow it. It is
+written for the way the job was started, if that is known. A pod must be recreated for it.
+
+A failure does not show how much more a job needs. So a fix is four times the limit that failed, and
+for /dev/shm at least 8G and a quarter above any size in the message. /dev/shm counts against the
+memory limit, so the fix raises that too if the new size is over half of it. Neither goes above 90% of
+the host's memory.
+
+A container with a memory limit and no sign of an ML job may be a cache, which fills any size. It is
+told to keep its size unless it fails. So is a job that passed: its peak is no guide to a smaller size,
+since a pause fills queues that were empty. shmrun never raises the limit on pids, which guards the host.
 
 # STATUS
 
-*status* shows running containers' use of each limit. *!* marks 80%, and *?* what cannot
-be read. A pid in no container is measured with its descendants. With no container and no
-engine named, it also adds up the shm that is granted and in use, beside the host's RAM and
-all its shared memory. It fails if an engine lists a container that it cannot inspect.
+*status* shows running containers' use of each limit, and the shared memory that the host has granted
+and has in use. *!* marks 80%, and *?* what cannot be read. A pid in no container is measured with its
+descendants. It fails if an engine lists a container that it cannot inspect.
 
 *--json* prints *notes*; *host*, with the members of the last four gauges below; and
 *containers*, each with *name*, *id*, *engine*, *namespace*, *pod*, *pid* and these
-objects. Each has *near_limit*, and null for what is unknown or absent.
+objects. Each has *near_limit*, and null for what is unknown.
 
 *shm*
-	*used_bytes*, unlinked files included; *size_bytes*; *host*, if it is the
-	host's; *huge_pages*, which the table shows as "(huge)".
+	*used_bytes*, unlinked files included; *size_bytes*; *host*, if it is the host's; *huge_pages*.
 
 *nofile*, *mappings*
 	*used*, *limit* and *pid*, of the process that is nearest its limit.
@@ -174,9 +107,8 @@ objects. Each has *near_limit*, and null for what is unknown or absent.
 *pids*
 	*used* and *limit*, of the cgroup or ancestor with the least room; *refusals*.
 
-*--prometheus* prints these gauges, and leaves out what would be null. A
-container's have the labels *name*, *id*, *engine*, *container*, *namespace* and *pod*. For
-node_exporter's textfile collector, write them to a new file and rename it.
+*--prometheus* prints these gauges. A container's have the labels *name*, *id*, *engine*, *container*,
+*namespace* and *pod*. For node_exporter's textfile collector, write them to a new file and rename it.
 
 ```
 shmrun_shm_used_bytes      shmrun_shm_size_bytes
@@ -188,58 +120,37 @@ shmrun_host_shm_used_bytes shmrun_host_shm_granted_bytes
 shmrun_host_shared_bytes   shmrun_host_memory_bytes
 ```
 
-A user in the docker group sees every limit, the memory in use and, from Linux
-6.2, the descriptors. The shm in use, the mappings, pods' names and *grow* need
-root, except in the user's own rootless containers. Without root, *--watch*
-shows the cgroup's shared memory in place of the shm in use, marked "about".
-
 # GROW
 
-*grow* enlarges a running container's /dev/shm, if the engine made it. It warns and stops
-at the caps of the policy that the container was started under, or of *--policy*. It
-never shrinks. It helps only before the job's first failed allocation, and lasts until
-the container, or its pod, is restarted.
+*grow* enlarges a running container's /dev/shm, if the engine made it, up to the caps of the policy
+that the container was started under. It helps only before the job's first failed allocation, and lasts
+until the container, or its pod, is restarted.
 
-*--nofile* raises the limit of the container's processes, up to the policy's *nofile*.
-Passing a hard limit, or changing another user's process, takes CAP_SYS_RESOURCE; without
-that, *grow* raises what it may, and warns. A later *exec* gets the engine's limit
-again. If the size or nofile fails, the other is still done.
+*--nofile* raises the limit of the container's present processes, up to the policy's *nofile*.
+Passing a hard limit, or changing another user's process, takes CAP_SYS_RESOURCE.
 
 # WATCH
 
-The wrapper's *--watch* stays beside a *run*, and adds *--cidfile* unless it has one. At
-the end it prints the peaks, and a verdict if the job failed. With *--detach*, it prints
-the *shmrun watch* command instead. That does the same for a running container or pod,
-and exits 0 when it ends or at Ctrl-C, which leaves the job running. Asking Docker
-for the log of a job that is just ending can make its *--rm* fail. *--watch* then removes
-the container, and exits with the job's own status.
+*watch* follows a running container or pod until it ends or you press Ctrl-C, and exits 0. The
+wrapper's *--watch* does the same beside a *run*, to which it adds *--cidfile*, and exits with the job's
+status. With *--detach*, it prints the *watch* command instead.
 
-Both read the shm every 50 ms, descriptors every 250 ms, and the rest every 500 ms, or
-less often if that is costly, so peaks can read low. They warn once at 80% of each limit,
-and once when descriptors or mappings have risen in five periods in a row, of 1, 8, 64 or
-512 seconds.
-
-They follow the log from its start, which costs the engine time in proportion to
-the job's output. About a second after a message that reports a limit, they
-print the verdict, even if the job then hangs, unless their readings overrule it. They go on across a restart of the engine,
-and a rotation of a pod's log.
+Both warn at 80% of each limit, and when descriptors or mappings rise steadily. They print a verdict
+about a second after a message reports a limit, even if the job then hangs, and the peaks at the end.
+The shm is read every 50 ms, descriptors every 250 ms and the rest every 500 ms at best, so peaks can
+read low. Following the log costs the engine time in proportion to the job's output.
 
 # LIMITS
 
-- A hang with no message, or with one that went to an *exec*, shows only if a
-  limit is seen nearly full.
-- Under *--rm*, the engine may delete the log of a job that ends at once, before
-  *--watch* has read it. The verdict then says so.
-- A container in a VM cannot be measured.
-- On a terminal, a signal that *kill*(1) sends to the whole process group of *--watch*
-  reaches the engine twice.
-- If a job fails just as another process on the host is OOM-killed, *--watch*
-  may take that kill for the job's own, with *medium* confidence.
-- On cgroup v1 without the kernel's log, a container whose file cache once filled its memory
-  limit counts as having reached it.
-- Cgroups are looked for under _/sys/fs/cgroup_. If a rootless container has no
-  cgroup, its memory cannot be read, and *status* lists it only for its own
-  user.
+- Except in your own rootless containers, it takes root to see the shm in use, mappings, pods and the
+  kernel's log, and to *grow*. Before Linux 6.2, descriptors take it too.
+- A hang with no message in the log shows only if a limit is seen nearly full.
+- Without the kernel's log or the cgroups, an OOM kill is only *medium*, since it may have been another
+  process's. On cgroup v1, a file cache that once filled the memory limit then counts as reaching it.
+- Under *--rm*, the engine may delete a short job's log before it is read. Reading it can also make
+  Docker's removal fail, which *--watch* then completes.
+- On a terminal, a signal that *kill*(1) sends to the process group of *--watch* reaches the engine twice.
+- A container in a VM cannot be measured, nor the memory of one with no cgroup under _/sys/fs/cgroup_.
 
 # SEE ALSO
 

@@ -26,35 +26,27 @@ container:*_NAME_ is left alone.
 
 ## The hook
 
-It runs at *createRuntime* or *prestart*, under containerd, CRI-O and podman. It grows
-the mounted /dev/shm and keeps the mount's flags; the engine's *inspect* still shows
-the old size. *--engine* says whose annotation gives a pod's namespace.
+It runs at *createRuntime* or *prestart*, under containerd, CRI-O and podman, and grows the mounted
+/dev/shm; the engine's *inspect* still shows the old size. *--engine* says whose annotation gives a
+pod's namespace. Its notes on a pod are the files _shmrun.\*_ in the engine's directory for that pod.
 
-For a pod, shmrun keeps a lock and a record of its containers in files named _shmrun.\*_, in
-the engine's directory for the pod, where no container can reach them.
+On a busy node it waits, since a late start is better than a job that dies in an hour: up to 8 seconds
+for the state, 60 for the pod's lock, and 90 in all, or three quarters of a registered *timeout*.
 
-On a busy node the hook waits, since a late start is better than a job that dies
-in an hour: up to 8 seconds for the state, 60 for the lock, and 90 in all, or three
-quarters of a registered *timeout*. The container then starts unsized.
+It has limits that the runtime and the plugin do not:
 
-Under crun, the hook raises nofile for the container's first process, but not
-for a later *exec*. Under runc it often cannot, since runc sets nofile again
-afterwards: any version does if the config has a value, and 1.4 always does. The log
-then reports nofile as not applied, and *shmrun doctor* says how to raise it in the
-engine. The runtime and the plugin have neither limit.
-
-Before Linux 5.6, the hook can resize only a /dev/shm that is mounted on the host, as those of
-containerd's pods, CRI-O and podman are. Any other takes longer as the host gains mounts.
-
-It cannot reach a container under rootless crun that is run directly. Rootless podman
-and runc work, but there, as under SELinux's *podman_t*, it cannot raise
-*vm.max_map_count*.
+- It does not raise nofile for a later *exec*. Under runc it often cannot raise it at all, since runc
+  sets it again if the config has a value, and from 1.4 on always. *shmrun doctor* then says how to
+  raise it in the engine.
+- Before Linux 5.6, it can resize only a /dev/shm that is mounted on the host, as pods' and podman's are.
+  Any other takes longer as the host gains mounts.
+- It cannot reach a container under rootless crun that is run directly. Rootless, or under SELinux's
+  *podman_t*, it cannot raise *vm.max_map_count*.
 
 ## The runtime
 
 It covers Docker, which has no hooks. It writes the plan into the config, and gives a later
-*exec* the same limits. If the engine has already mounted /dev/shm, or the container's systemd
-slice has yet to show its memory limit, it adds the hook to set the size.
+*exec* the same limits. Where the config cannot set the size, it adds the hook.
 
 It then becomes the real runtime: the one that *--runtime* names, or else the policy's *runtime*,
 or runc if others can write the policy. Every later call for the container goes to the same
@@ -65,11 +57,8 @@ program, which a link in _/run/shmrun_ (or _$XDG_RUNTIME_DIR/shmrun_) records.
 Each decision goes to syslog, and as one line of JSON to
 _LOCALSTATEDIR/log/shmrun/decisions.jsonl_. At 1 MiB that file replaces
 _decisions.jsonl.1_. While it cannot be written, root's decisions go to a file of that
-name in _/run/shmrun_. A rootless user's go to _/run/user/UID/shmrun_. *doctor* and
-*explain* read root's and their caller's.
-
-If the log's disk hangs, a container waits up to 5 seconds for it, and syslog is told.
-The entry is written once the disk answers.
+name in _/run/shmrun_. A rootless user's go to _/run/user/UID/shmrun_.
+If the log's disk hangs, a container waits up to 5 seconds for it.
 
 *version*, *time*
 	The format, which is 1; and when the decision was made.
@@ -96,7 +85,7 @@ The entry is written once the disk answers.
 	The names of any leftovers that were removed, up to 511 bytes.
 
 *cap*, *memory_limit_bytes*, *shm_owner*, *ignores_hints*
-	What a later remedy must respect, if a plan was made. *cap* has *kind*,
+	What a later fix must respect. *cap* has *kind*,
 	*reason* and *bytes*. *ignores_hints* is true if no hint could change this
 	/dev/shm.
 
@@ -115,29 +104,23 @@ trusted. So is whoever may call Docker or podman as root.
 	nothing, so breaking it lifts no cap.
 
 *Resizing another mount*
-	Only a tmpfs that the engine made for this container or pod is resized. The
-	config's last entry for /dev/shm must look as an engine writes it, and the
-	kernel must confirm that mount. The host's /dev/shm, volumes, emptyDirs and
-	other pods' mounts are refused.
+	Only a tmpfs that the engine made for this container or pod is resized. The config's entry
+	must look as an engine writes it, and the kernel must confirm that mount.
 
 *Links in the image*
 	Paths are resolved inside the container's root with *openat2*(2). Nothing
 	from the image is read or run, and no variable changes what the hook does.
 
 *A flaw in a parser*
-	Only the worker reads a tenant's input. Before that, the hook keeps only
-	CAP_SYS_ADMIN, CAP_SYS_RESOURCE, CAP_SYS_PTRACE, CAP_DAC_OVERRIDE, CAP_FOWNER and
-	CAP_LEASE, sets
-	no_new_privs and loads a seccomp allow-list, under which other calls fail with
-	ENOSYS. It can then run no program and open no network socket, except through
-	*socketcall*(2) on ppc64le and s390x, whose arguments no filter can read. It can still write
-	files as root, so this hinders an attack but does not contain it. The
-	runtime is not confined, since runc would inherit that.
+	Before it reads a tenant's input, the hook loads a seccomp allow-list, and keeps only the
+	capabilities SYS_ADMIN, SYS_RESOURCE, SYS_PTRACE, DAC_OVERRIDE, FOWNER and LEASE. It can then run no
+	program and, except on ppc64le and s390x, open no network socket. It can still write files as root,
+	so this hinders an attack but does not contain it. The runtime is not confined, since runc would
+	inherit that.
 
 *Exhaustion*
 	A state may have 4 MiB and a config 8 MiB, each with 64 levels and 500,000
 	values. Past that they are refused at once, and the container starts unsized.
-	For what a tenant's shared memory can cost, see *shmrun-sizing*(7).
 
 # SEE ALSO
 

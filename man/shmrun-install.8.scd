@@ -14,24 +14,21 @@ shmrun-install - register shmrun with a container engine, and check a host
 
 # DESCRIPTION
 
-*install* makes the engine run shmrun for every container. It prints the lines that it
-changes, keeps every other setting and each file's attributes, and names the command that
-brings the change into effect. It restarts nothing. *uninstall* restores each file from its
-backup; from one that has been edited since, it removes only shmrun's entries. Both are safe to
-interrupt, to repeat and to run at the same time.
+*install* makes the engine run shmrun for every container. It prints the lines that it changes, keeps
+every other setting, and names the command that brings the change into effect; it restarts nothing.
+*uninstall* restores each file, or takes only shmrun's entries out of one that has been edited since.
+Both are safe to interrupt and to repeat.
 
-*install* changes nothing, and says why and what to do instead, if it is not sure how to edit
-a file, if the engine refuses the result, or if the edit would have no effect or would not
-last. The last covers k3s, RKE2, k0s, MicroK8s, EKS, OpenShift, Docker as a snap, generated
+If the edit is unsure, or would not take effect or last, *install* changes nothing and says what to do
+instead. That is so for k3s, RKE2, k0s, MicroK8s, EKS, OpenShift, Docker as a snap, generated
 configs, and daemons whose flags overrule the file.
 
 *--policy* _FILE_
 	Register shmrun with this policy.
 
 *--root* _DIR_
-	Work on the system under _DIR_, such as an image being built. Links are
-	followed inside it, and _DIR_ is cut from the front of the program's and
-	the policy's paths. No engine is asked anything.
+	Work on the system under _DIR_, such as an image being built, and ask no engine anything.
+	_DIR_ is cut from the front of the program's and the policy's paths.
 
 *--dry-run*
 	Print the change and write nothing.
@@ -48,9 +45,9 @@ A former default runtime, such as nvidia, stays in effect, since shmrun hands ov
 the entry's *runtimeArgs*, *--runtime* gives its program and *--former* its name.
 
 A container keeps the runtime that it was created with. So older containers, and those run
-with *--runtime*, are not sized. For the same reason, *uninstall* leaves an entry named
-*shmrun* while any container uses it. That entry runs the former default directly, except
-under *live-restore* with running containers. Run *uninstall* again once they are gone.
+with *--runtime*, are not sized. For the same reason, *uninstall* leaves an entry named *shmrun*
+while any container uses it. That entry runs the former default directly, except under
+*live-restore* with running containers. Run *uninstall* again once they are gone.
 
 ## containerd
 
@@ -124,9 +121,8 @@ _record.json_ there has:
 # DOCTOR
 
 *doctor* changes nothing. It checks each engine's registration, the policy, the kernel, the
-three limits, huge pages, the plugin and the latest decisions, and prints each check as *ok*, or
-as *problem* with its fix. An engine that shmrun was never registered with is no problem. Shared
-memory that fills 60% of the RAM is one, and so is a limit that the latest job did not get.
+limits, huge pages, the plugin and the latest decisions, and prints each check as *ok*, or
+as *problem* with its fix.
 
 With *--root*, the engines, the policy and the log are that system's, and the
 other checks are of this host. *--json* prints *ok*; *checks*, each with *name*,
@@ -139,9 +135,8 @@ _contrib/kubernetes/shmrun.yaml_ installs the hook. Build the image as for the p
 set its name, *ENGINE* and the policy in that file, and apply it.
 
 On each node, a privileged pod copies shmrun to _/opt/shmrun_ and the policy to _/etc/shmrun_,
-runs *install*, and restarts the engine if the registration is new. A changed policy reaches the
-nodes with no restart, unless it is broken. The pod is ready when *doctor* finds no problem other
-than nofile.
+runs *install*, and restarts the engine if the registration is new. The pod is ready when *doctor*
+finds no problem other than nofile.
 
 Deleting the DaemonSet leaves shmrun on the nodes. To remove it, first run:
 

@@ -8,22 +8,18 @@ shmrun-kubernetes, shmrun-nri, shmrun-report - size a cluster's pods, and tell t
 
 [[ *Use*
 :< *If*
-:< *It raises*
 |  The plugin
 :  The nodes run containerd 2 or CRI-O
-:  /dev/shm, nofile, memlock and vm.max_map_count
 |  The admission policy
-:  You cannot run anything on the nodes
-:  /dev/shm only
+:  You cannot run anything on the nodes. It raises only /dev/shm
 |  The hook
-:  The engine lacks NRI, or has it off, as containerd 1.7 does
-:  See *shmrun-install*(8)
+:  The engine lacks NRI, or has it off, as containerd 1.7 does. See *shmrun-install*(8)
 
 The engine asks the plugin, *shmrun-nri*, about every new container, through the Node
 Resource Interface (NRI), and needs no new config or restart. Beside it, the reporter,
 *shmrun-report*, posts Events on pods and serves metrics.
 
-# FROM AUDIT TO ENFORCEMENT
+# INSTALLING THE PLUGIN
 
 Begin with a _policy.conf_ (*shmrun-policy.conf*(5)) that changes nothing:
 
@@ -50,35 +46,28 @@ Where Pod Security is enforced, give the namespace the label
 *pod-security.kubernetes.io/enforce=privileged*. Then:
 
 . Read what each container would get on its own, with *kubectl get events -A
-  --field-selector source=shmrun*. Set the caps from what the jobs use: the metric
-  *shmrun_shm_peak_bytes*, beside *shmrun_shm_granted_bytes*. A job that an audit
-  leaves at 64M cannot use more, so a peak near that says only that it needs room.
+  --field-selector source=shmrun*. Set the caps from the metric *shmrun_shm_peak_bytes*. An audit
+  leaves a job at 64M, so a peak near that says only that it needs room.
 . Move *mode = audit* into a rule for the namespaces that are not ready, and run
   the *helm* command again. Other running jobs get their /dev/shm at once.
 . Remove that rule.
 
-Without Helm, apply _shmrun-nri.yaml_ or _shmrun-admission.yaml_ from
-_contrib/kubernetes_. With the package on the node, run *systemctl enable --now
-shmrun-nri*.
+An upgrade first tries the new policy and paths in the pod _RELEASE-check_, and fails if they are
+wrong. Each node's old pod stays until the new one has registered; if a node has no room for both, set
+*updateStrategy.rollingUpdate.maxUnavailable*. If some node fails, *kubectl describe pod* names the
+cause; run *helm rollback*. After *helm uninstall*, pods keep their sizes, and *vm.max_map_count* stays
+raised until the node restarts.
 
-## Upgrades
-
-First the pod _RELEASE-check_ tries the new policy and paths on one node. If they are wrong,
-the upgrade fails and that pod's log says why. Each node's new pod repeats the check, and the old
-one stays until the new one has registered, so a policy is in force when *--wait* returns. If some
-node fails, *kubectl describe pod* names the cause; run *helm rollback*. On a node with no room for
-both pods, the new one waits, unless you set *updateStrategy.rollingUpdate.maxUnavailable*.
-
-The chart adds only empty directories to a node. After *helm uninstall*, pods keep their
-sizes, and *vm.max_map_count* stays raised until the node restarts.
+Without Helm, apply _shmrun-nri.yaml_ or _shmrun-admission.yaml_ from _contrib/kubernetes_. With the
+package on the node, run *systemctl enable --now shmrun-nri*.
 
 ## Values
 
-The chart's _values.yaml_ describes them all, and any other key is refused.
+The chart's _values.yaml_ describes them all.
 
 *policy*
-	At most 200,000 characters, since each pod carries it as an annotation. It
-	needs no *engine* key. *shmrun grow* on a node needs a copy, with *--policy*.
+	At most 200,000 characters, since each pod carries it as an annotation.
+	*shmrun grow* on a node needs a copy, with *--policy*.
 
 *distribution*
 	The default suits containerd and CRI-O. *containerd* and *cri-o* mount only that
@@ -86,17 +75,17 @@ The chart's _values.yaml_ describes them all, and any other key is refused.
 	*stateDir* and *engineConfigDir* replace one path each.
 
 *report.host*, *report.port*
-	The metrics name every pod on the node and need no password, so by default they are
-	served on 127.0.0.1:9747 only. *podMonitor.enabled* opens the port on every address,
-	as does the host *[::]*. On the node's network, no NetworkPolicy guards it.
+	The metrics name every pod on the node and need no password, so they are served on
+	127.0.0.1:9747 only. *podMonitor.enabled*, or the host *[::]*, opens the port on every address of
+	the node, where no NetworkPolicy guards it.
 
 *resources*, *report.resources*
-	By default the requests equal the limits, so a node that runs out of memory kills
-	the pod among the last. Stated resources replace the defaults whole.
+	The requests equal the limits, so that a node out of memory kills the pod among the last.
+	Stated resources replace these whole.
 
 *plugin*
-	Set it to *false* where the hook is installed. The reporter then reads the
-	node's _/var/log/shmrun_, unless the admission policy is on.
+	Set it to *false* where the hook is installed. The reporter then reads the hook's log, unless the
+	admission policy is on.
 
 # THE ADMISSION POLICY
 
@@ -105,40 +94,30 @@ helm install shmrun contrib/helm/shmrun \\
 	--set admission.enabled=true,plugin=false,report.enabled=false
 ```
 
-This needs no image, but Kubernetes 1.36, or 1.34 with its beta
-MutatingAdmissionPolicy turned on. A new pod with accelerators or *shmrun/shm*
-gets a Memory emptyDir on /dev/shm, in each container that has none of its own. The
-size is the hint, within 90% of the memory limit. With no hint it is that 90%, or
+This needs no image, but Kubernetes 1.36, or 1.34 with its beta MutatingAdmissionPolicy turned on. A
+new pod with accelerators or *shmrun/shm* gets a Memory emptyDir on /dev/shm, in each container that
+has none. The size is the hint, within 90% of the memory limit. With no hint it is that 90%, or
 else 8G for each accelerator. *kubectl drain* needs *--delete-emptydir-data* for these pods.
 
-Accelerators are known by the resource names of device plugins, partitions and device
-classes. An amount, such as _huawei.com/Ascend910B-memory_, counts as one at most.
+It never refuses a pod, and leaves alone *shmrun/disable*, *hostIPC*, mirror pods and Windows. It also
+leaves a pod that seems to use NVIDIA's MPS, whose own /dev/shm a volume would hide. If your MPS uses
+the plain name _nvidia.com/gpu_, give those pods *shmrun/disable*, or exclude their namespaces.
 
-Under NVIDIA's MPS, a volume would hide the /dev/shm that the device plugin mounts. So a pod
-is left alone if it asks for _nvidia.com/gpu.shared_, sets a *CUDA_MPS_* variable, or selects
-nodes by a label that names MPS or a *-SHARED* product. MPS can also use the plain name
-_nvidia.com/gpu_; give such pods *shmrun/disable*, or exclude their namespaces. The plugin
-needs neither, since it sees that mount.
-
-It also leaves alone *shmrun/disable*, *hostIPC*, mirror pods and Windows, and never
-refuses a pod. It does not read *policy*, so it has no audit mode: try a pod with
-*kubectl create --dry-run=server*. Its settings are under *admission* in _values.yaml_.
-
-Its sizes are the plugin's, to the MiB, except that it cannot see the command, the
-image, other hints, resource claims, or variables from a ConfigMap. Nor can it see the
-node's RAM, so only *shmMax* and the kubelet bound a job with no memory limit. Where both
-run, the plugin leaves the volume alone and raises nofile.
+Its settings are under *admission* in _values.yaml_. It does not read *policy*, so it has no audit mode:
+try *kubectl create --dry-run=server*. It cannot see the command, the image, other hints, resource
+claims, ConfigMaps or the node's RAM, so only *shmMax* and the kubelet bound a job with no memory limit.
+Where the plugin runs too, that leaves the volume alone and raises nofile.
 
 # FOR A POD'S OWNER
 
-A pod that has GPUs, or that runs a known trainer, needs nothing more. *kubectl
-describe pod* shows what happened, as Events from *shmrun*. A pod with no
-evidence of an ML job is left alone, and gets no Event unless it is in trouble.
+A pod that has GPUs, or that runs a known trainer, needs nothing more. Others can give the hints of
+*shmrun*(1) as annotations, such as *shmrun/shm: 5Gi*; the first 256 are read. A /dev/shm from *hostIPC*
+or a volume is left alone. *kubectl describe pod* shows what happened, as Events:
 
 [[ *Reason*
 :< *Means*
 |  Sized
-:  The job got this size, or in an audit would have. All the others are warnings
+:  The job got this size, or in an audit would have
 |  Capped
 :  The admin's cap, or the memory limit, cut what was asked for or needed
 |  BadHint
@@ -148,36 +127,23 @@ evidence of an ML job is left alone, and gets no Event unless it is in trouble.
 |  NotApplied
 :  A limit could not be raised, or huge pages could not be given
 |  Leftovers
-:  An earlier run's files in /dev/shm take memory, or were removed; see *shmrun-sizing*(7)
+:  An earlier run's files take memory, or were removed; see *shmrun-sizing*(7)
 |  NearLimit, Climbing
 :  The use of /dev/shm, descriptors or mappings is at 80%, or is rising steadily
 |  LimitReached
 :  The job met a limit, and failed or hangs. The message has the fix
 
-Outside an audit, a job also has its decision in a variable, which it cannot set itself.
-That is made before the image is looked at, so a later Event may give another size.
-
-```
-$ kubectl exec job -- printenv SHMRUN_DECISION
-/dev/shm 5G (asked for by shmrun/shm=5Gi), nofile 1048576
-```
-
-To ask for a size, or to describe the job, give the pod the hints of *shmrun*(1) as
-annotations, such as *shmrun/shm: 5Gi* or *shmrun/workers: "8"*. The first 256 are read.
-
-*shmrun-sizing*(7) says how the size follows the pod's containers and memory limits. With *hostIPC*, or a volume on /dev/shm, it is left alone.
+Outside an audit, a job also has its decision in the variable *SHMRUN_DECISION*. That is set before the
+image is looked at, so a later Event may give another size.
 
 # EVENTS AND METRICS
 
-An Event holds no text from a job's log, since more people can read Events than logs. A
-warning that recurs raises one Event's count, and what is over 30 minutes old is not posted.
-Past 512 queued Events, the namespace with most loses its oldest. None of this delays a pod.
+An Event holds no text from a job's log, since more people can read Events than logs. One that is over
+30 minutes old is not posted, and past 512 in the queue, the namespace with most loses its oldest.
 
 The reporter reads at most the last 256 KiB of a log that has grown. It cannot see an exit
-status, so a job that ends with no message gets a verdict only if it leaves /dev/shm full.
-A running container's message makes no Event if its readings overrule it. One about what
-cannot be measured, such as a GPU or a disk, makes an Event only if the container ends within
-30 seconds.
+status, so a job that ends with no message gets a verdict only if it leaves /dev/shm full. A message
+about a GPU or a disk makes an Event only if the container ends within 30 seconds.
 
 _/metrics_ has the gauges of *shmrun-diagnose*(7), and these; _/healthz_ serves the probe.
 
@@ -191,117 +157,73 @@ shmrun_shm_would_size_bytes       shmrun_shm_granted_bytes
 shmrun_shm_peak_bytes
 ```
 
-The peak is the most that was seen in use on a container's /dev/shm, in about one reading a
-second since the reporter started. The grant is that mount's size, or the one that an audit would
-give it. Both stay after a container has ended, for as long as the kubelet keeps its log.
+The peak comes from about one reading a second. It and the grant stay for as long as the kubelet keeps
+the container's log.
 
 # PRIVILEGES
 
-No container is privileged, but each runs as root, with a read-only root and without SELinux's
-confinement. They share the node's PIDs, and by default its network, so that the plugin starts
-before the pod network does. The plugin and the reporter have CAP_SYS_PTRACE and no AppArmor
-profile. With those, _/proc/PID/root_ leads past a container's mounts to the files of the node
-and of every pod, and _/proc/PID/mem_ to any process's memory. What limits each program is the
-seccomp filter that it loads before it reads any input. A command that *kubectl exec* starts
-there has no such filter, so grant that in the chart's namespace as you would grant root.
+No container of the chart is privileged, but each runs as root, without SELinux's confinement. They
+share the node's PIDs, and its network so that the plugin starts before the pod network does.
+CAP_SYS_PTRACE, with no AppArmor profile, lets the plugin and the reporter reach the node's files and any
+process's memory through _/proc_. What limits each is its seccomp filter. A command from *kubectl exec*
+has no such filter, so grant that in the chart's namespace as you would grant root.
 
-## The plugin
+*Trust the plugin as you trust root*, since whatever reaches NRI's socket can alter any container. It has
+SYS_ADMIN to resize a mount, SYS_PTRACE and DAC_OVERRIDE to look into images and the engine's config, and
+FOWNER and LEASE to remove leftovers. It can run no program and open no network socket, and has no service
+account token. It changes only pods' shm, *vm.max_map_count* and its decision log, in an emptyDir.
 
-*Trust it as you trust root.* Whatever can reach NRI's socket can alter any container.
+The reporter has SYS_PTRACE and DAC_READ_SEARCH, and its role can only create, get and patch Events.
+It cannot change a file, trace or signal a process, or start a program. It can open no Unix socket, except
+on ppc64le, s390x and i386, where a filter cannot see a socket's kind. If it were taken over, it could still
+read the node's secrets and use the network. Where that is too much, set *report.enabled=false*.
 
-[[ *Capability*
-:< *Is needed to*
-|  SYS_ADMIN
-:  Resize a mount
-|  SYS_PTRACE, DAC_OVERRIDE
-:  Look into an image, and read the engine's limits and config
-|  FOWNER, LEASE
-:  See whether another user's leftovers are in use, and remove them
-
-It mounts NRI's socket, *stateDir*, which holds pods' shm, *vm.max_map_count* and, read-only, the
-node's cgroups. Of _/etc_ it mounts at most the engine's config directory; with no *distribution*
-it mounts none, and reads that config through _/proc_. It changes only pods' shm, that setting,
-and its decision log (*shmrun-hook*(8)) in an emptyDir.
-
-Its filter lets it run no program, load no module and open no network socket, and it is given no
-service account token. But a plugin that was taken over could read, write and remove any file
-of the node.
-
-The container _check_, which runs first, has the plugin's policy, socket, *stateDir* and config
-directory, but no capability.
-
-## The reporter
-
-It has CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, to measure other containers, and reads every
-pod's log on its node. Its mounts are read-only, and its role can only create, get and patch Events.
-
-It does not start without its filter. Under that it can open a file only to read it, and cannot
-change or remove one. It cannot trace or signal a process, change its limits, or start a program.
-It can open no Unix socket, such as the engine's, except on ppc64le, s390x and i386, where
-*socketcall*(2) hides a socket's kind from a filter.
-
-A reporter that was taken over could still read any file or process memory on the node, secrets
-included, and use the network. Where that is too much, set *report.enabled=false*.
-
-# WHEN SOMETHING GOES WRONG
+# WHEN THE PLUGIN IS DOWN
 
 *shmrun-nri --ready* and *doctor* show a plugin that is not registered, is stuck or lacks a good
-policy. The chart's _alerts.yaml_, or *alerts.enabled*, covers a plugin or reporter that is down or
-without effect, Events that do not get through, and a node that is short of memory.
+policy. The value *alerts.enabled* adds Prometheus alerts for the plugin, the reporter and the node's memory.
 
-Pods start while the plugin is down, with the engine's own limits. So does a container whose
-worker crashes or takes more than a second, except under *on_error = fail*. Each time the plugin
-connects, it grows the /dev/shm of running jobs, and of no other pod. Their nofile stays until
-they restart, and they get a NotApplied Event.
+Pods start meanwhile, with the engine's own limits. So does a container whose sizing crashes or takes more
+than a second, except under *on_error = fail*. When the plugin connects again, it grows the /dev/shm of
+running jobs. Their nofile stays until they restart.
 
-To have pods refused rather than unsized, turn on NRI's *default_validator* in the
-engine's config, and give them the annotation
-*required-plugins.noderesource.dev: '["shmrun"]'*. The validator's own
-*required_plugins* covers every pod. To let the chart's pod start under that, set
-*tolerate_missing_plugins_annotation* to
+To have pods refused rather than unsized, turn on NRI's *default_validator*, and give them the annotation
+*required-plugins.noderesource.dev: '["shmrun"]'*. If you use its *required_plugins* for every pod, let the
+chart's pod start by setting *tolerate_missing_plugins_annotation* to
 _tolerate-missing-nri-plugins.noderesource.dev_.
 
 # LIMITS
 
-containerd before 1.7.7 takes neither nofile nor memlock from a plugin. A value from
-containerd's *base_runtime_spec* file or CRI-O's *default_ulimits* is kept,
-except for a soft nofile of 1024. Under a named *distribution* or *engineConfigDir*, the chart's
-pod cannot read such a file outside that directory; on containerd before 2.3, it then leaves
-both limits alone and says so.
+- containerd before 1.7.7 takes neither nofile nor memlock from a plugin.
+- A limit from *base_runtime_spec* or *default_ulimits* is kept, except for a soft nofile of 1024. If that
+  file is outside a named *distribution*'s or *engineConfigDir*'s directory, the plugin cannot read it,
+  and before containerd 2.3 leaves both limits alone.
+- The engine fails a container for which two plugins set one limit. So shmrun runs last, as *99-shmrun*,
+  and leaves another plugin's limit. Beside the hook, a pod gets the larger of their sizes.
+- The chart's pod cannot count Ascend devices, so a job there gets the share of a node with no GPUs.
+- Under Kata or gVisor, the pod's own kernel makes its /dev/shm. Such a pod gets its nofile, and an Event
+  that advises a Memory emptyDir.
 
-The engine fails a container for which two plugins set one limit. So shmrun runs
-last, as *99-shmrun*, and leaves a limit that another plugin has set, or that
-the pod asks NRI's ulimit-adjuster for. The hook can stay installed beside the plugin;
-a pod gets the larger of their sizes.
+# OPTIONS
 
-The chart's pod counts the node's GPUs from _/proc_ and _/sys_. Ascend's show only
-in _/dev_, so a job there gets the share of a node with no GPUs.
+*shmrun-nri* takes *--policy* _FILE_, and:
 
-Under Kata or gVisor, the pod's own kernel makes its /dev/shm before the plugin is
-asked. A pod with *kata*, *gvisor* or *runsc* in its handler's name or runtime gets its
-nofile, and a NotApplied Event that advises a Memory emptyDir.
-
-# OPTIONS OF SHMRUN-NRI
-
-*--socket* _PATH_, *--policy* _FILE_
-	NRI's socket, which the plugin waits for if it is missing; and the policy.
+*--socket* _PATH_
+	NRI's socket, which the plugin waits for.
 
 *--engine-config* _DIRECTORY_
-	In place of _/etc/containerd_ or _/etc/crio_, which it reads as the engine sees them.
+	In place of _/etc/containerd_ or _/etc/crio_.
 
 *--map-count-file* _FILE_
-	Where to write *vm.max_map_count*, in a pod whose _/proc/sys_ is read-only.
+	Where to write *vm.max_map_count*, if _/proc/sys_ is read-only.
 
 *--ready*
-	Prints the state of the plugin at the socket, and exits with 0 if it is sizing
-	pods, or else 1. In a pod, only that container's plugin counts.
+	Print the running plugin's state, and exit with 0 if it is sizing pods, or else 1.
 
-# OPTIONS OF SHMRUN-REPORT
-
-It runs in a pod, with a service account and the node's name in *NODE_NAME*.
+*shmrun-report* needs a service account and the node's name in *NODE_NAME*, and takes:
 
 *--listen* [_HOST_]:_PORT_
-	Where to serve, in place of *127.0.0.1:9747*. No _HOST_ means every address.
+	In place of *127.0.0.1:9747*. No _HOST_ means every address.
 
 *--log* _FILE_
 	The decision log, if the policy moves it; *off* on a node that shmrun does not size.

@@ -16,16 +16,17 @@ replaces an earlier one. *--policy* names another file, and if that is called
 _policy.conf_, the _policy.d_ beside it is read too. Examples are in
 _DATADIR/shmrun/policies_.
 
-Edits take effect for the next container, so write a copy, run *shmrun check* on it,
-and rename it. While the policy has any error, the wrapper refuses to start
-containers, the hook and the runtime start them unchanged and log why, and the plugin
-keeps its last good policy. As root, shmrun refuses a policy if other users can write
-the file or its directory.
+Edits take effect for the next container, so write a copy, check it, and rename it.
+*shmrun check* [_FILE_] reports every error, and warns of rules that can never match or a *runtime*
+that is not installed.
 
-A file that is open for writing, has just changed, or was emptied in the last 10 seconds
-is not taken for the policy. shmrun waits half a second for it, and then starts the
-container unchanged and says why. The plugin keeps its last good policy instead, also for
-as long as a file stays emptied; for no settings, leave a comment in it.
+While the policy has an error, the wrapper refuses to start containers, the hook and the runtime
+start them unchanged and log why, and the plugin keeps its last good policy. As root, shmrun refuses a
+policy if other users can write the file or its directory.
+
+A file that is open for writing, has just changed, or was emptied in the last 10 seconds may be
+half written. shmrun waits half a second for it, and then starts the container unchanged. The plugin
+keeps its last policy for as long as a file stays empty; for no settings, leave a comment in it.
 
 The hook, the runtime and the plugin enforce the policy. For the wrapper it is
 advice, since users can skip the wrapper. Caps limit what shmrun grants, not what
@@ -40,22 +41,18 @@ powers of 1024 and need a unit below 1M: *512M*, *8Gi*, *1.5 GiB*. A file may ha
 
 # [defaults]
 
-Each key is shown with its default. *shmrun-sizing*(7) says how they make a size.
+Each key is shown with its default. *shmrun-sizing*(7) explains the sizes.
 
 *apply* = auto
-	Which containers are sized. *auto* sizes ML jobs, and gives a modest /dev/shm to a
-	container that only has a framework in its image. *ml* sizes only the jobs, *all* takes
-	every container for one, and *none* sizes nothing. The wrapper needs no such evidence,
-	but obeys *none*.
+	Which containers are sized. *auto* sizes ML jobs, and images that have a framework. *ml* sizes
+	only the jobs, *all* takes every container for one, and *none* sizes nothing, even in the wrapper.
 
 *mode* = enforce
-	With *audit*, shmrun changes nothing and refuses no container. The log, *plan*,
-	*doctor*, Events and metrics say what each container would have got.
+	With *audit*, shmrun changes and refuses nothing, but reports what each container would have got.
 
 *shm_others* = auto
-	Under *apply = auto*, the /dev/shm of a container that is not taken for an ML job.
-	*auto* leaves it alone, unless its image has a framework. A size, such as 1800M, holds
-	for all of them, within the caps.
+	Under *apply = auto*, a size here, such as 1800M, goes to every container that is not taken for
+	an ML job.
 
 *headroom* = 25%
 	How much to add to a job's need.
@@ -90,17 +87,14 @@ Each key is shown with its default. *shmrun-sizing*(7) says how they make a size
 	(*host*). *auto* uses the host's only for a job that fits there and nowhere else.
 
 *on_error* = continue
-	Whether a container starts (*continue*) or not (*fail*) when the hook, the runtime
-	or the plugin has a fault. If the fault comes before the container's rule is
-	known, it is refused only if every rule that could be its own says *fail*. A limit
-	that shmrun may not raise is no fault, and a container that is not taken for a job is
-	never refused once that is known.
+	Whether a job starts (*continue*) or not (*fail*) when the hook, the runtime or the plugin has a
+	fault. A limit that shmrun may not raise is no fault. If the container's rule is not yet known,
+	it is refused only if every rule that could be its own says *fail*.
 
 *leftovers* = auto
-	What the plugin and the hook do about files that a pod's dead runs left in an enlarged
-	/dev/shm. *auto* clears them, and halves the size, when they keep the pod from
-	running. *remove* also clears them at every restart, and *keep* does neither. A new
-	pod's annotation *shmrun/leftovers* wins over this key.
+	What to do about files that a pod's dead runs left in an enlarged /dev/shm. *auto* clears them,
+	and halves the size, when they keep the pod from running. *remove* also clears them at every
+	restart, and *keep* does neither. A new pod's annotation *shmrun/leftovers* wins over this key.
 
 Any hint of *shmrun*(1), such as *workers* = 4, replaces the built-in assumption.
 *huge_pages* also takes *never*, which no container's own hint overrules.
@@ -108,20 +102,17 @@ Any hint of *shmrun*(1), such as *workers* = 4, replaces the built-in assumption
 # [host]
 
 *max_map_count* = 1048576
-	How many memory mappings a process may have. The hook, the runtime and the plugin
-	raise *vm.max_map_count* to this when they size a job. It is one value for the
-	whole host, and not even *uninstall* lowers it. *off* leaves it alone.
+	How many memory mappings a process may have. Sizing a job raises *vm.max_map_count* to this
+	for the whole host, and not even *uninstall* lowers it. *off* leaves it alone.
 
 *engine* = none
 	Which engine runs this host's pods: *containerd* or *cri-o*. shmrun reads a
 	pod's namespace only from that engine's annotation, since a pod can forge
-	the other's. The key counts only if neither the hook's *--engine* nor the
-	directory of the container's config shows the engine.
+	the other's. It is needed only if shmrun cannot tell the engine otherwise.
 
 *runtime* = runc
 	Which program starts a container after *shmrun-runtime*: a name such as crun, or an
-	absolute path. A *--runtime* in the engine's own config wins over it. *shmrun
-	install docker* copies this value there, if Docker's default is runc.
+	absolute path. A *--runtime* in the engine's own config, which *install* writes, wins over it.
 
 *log* = LOCALSTATEDIR/log/shmrun/decisions.jsonl
 	The decision log. With *off*, shmrun tells only syslog.

@@ -8,7 +8,7 @@ shmrun-sizing - how shmrun works out what a container needs
 
 Shared memory cannot be reclaimed, so room in /dev/shm can turn "No space left on device",
 which a cache or a database survives, into an OOM kill. shmrun therefore gives room only
-where there is evidence of a machine-learning job.
+where there is evidence of a machine-learning job. The wrapper needs none, since the user chose it.
 
 [[ *Evidence*
 :< *The container gets*
@@ -17,42 +17,21 @@ where there is evidence of a machine-learning job.
 |  Only a framework that is installed in its image
 :  The _modest_ size: 1800M, or a quarter of its memory limit or of the RAM if that is less
 |  None
-:  Nothing, unless the policy gives *shm_others* a size
+:  Nothing, unless the policy has *shm_others*
 
-The wrapper takes every *run* and *create* for a job, since the user chose it. The signs are:
+A _sign_ is a word such as pytorch or jupyter in the image's name or the command, a variable such
+as *PYTORCH_VERSION* or *TF_CONFIG*, or an RDMA device. The lists are in _src/workload/signs.c_. A
+privileged container can use the host's accelerators, so it gets the /dev/shm of a job that has them.
 
-- a word in its image's name or tag, such as pytorch, jupyter or mpi
-- a variable that a framework's image, a launcher or an operator sets, such as
-  *PYTORCH_VERSION* or *TF_CONFIG*
-- RDMA devices, or Jupyter as its command
-- a framework's name in its command, or a variable of CUDA's or ROCm's base images
-
-Neither signs nor frameworks count for common databases, web servers and proxies. The
-lists are in _src/workload/signs.c_.
-
-A privileged container can use all of the host's accelerators, and _/dev/vfio/N_ may be
-a TPU. Unless it is one of those services, such a container gets the /dev/shm of a job
-that has them. Its other limits still need a sign.
-
-## Frameworks in an image
-
-The hook, the runtime and the plugin look for the directories _torch_, _tensorflow_, _jax_,
-_paddle_, _mxnet_, _vllm_, _sglang_, _oneflow_, _mindspore_ and _ray_. They look in *PYTHONPATH*,
-and in the _site-packages_ and _dist-packages_ of these environments:
-
-- _/usr_, _/usr/local_, _/opt/conda_, _/opt/venv_, _/venv_ and _/root/miniconda3_
-- those that *PATH*, *VIRTUAL_ENV*, *CONDA_PREFIX* or the command's own path imply
-- _.local_ in the home directory, and _.venv_ in the working directory
-
-Only names are looked up, inside the container's root, for at most 50 ms of processor
-time. That takes Linux 5.6. The runtime comes before volumes are mounted, so it does not
-see a framework on one.
+A _framework_ is a directory such as _torch_, _tensorflow_ or _jax_ in the image's usual Python
+environments, or in those that its variables, command, home and working directory imply. The search
+takes Linux 5.6, and stops after 50 ms of processor time. The runtime cannot see into volumes, nor
+the wrapper into images. Neither signs nor frameworks count for common databases, web servers and proxies.
 
 # THE SIZE
 
-The size of /dev/shm is a ceiling, not a reservation. Unused room takes no memory,
-while too little kills or hangs a job, and a command line rarely says enough for an
-estimate. So by default a job gets its _share_:
+Unused room in /dev/shm takes no memory, too little kills or hangs a job, and a command line
+rarely says enough for an estimate. So by default a job gets its _share_:
 
 ```
 units = the job's GPUs or its ranks, whichever are more; at least 1
@@ -72,118 +51,92 @@ With no memory limit, also no more than:
             use at the start; but at least the modest size
 ```
 
-Names with underscores, and *headroom*, are keys of *shmrun-policy.conf*(5). _spare_
-does not hold under a *memory_share* above 66%. An attached GPU is a unit even if
-*CUDA_VISIBLE_DEVICES* hides it. On a remote engine, a job with no memory limit gets 8G
-for each unit. For a flat 8G per GPU, within half of the memory, set *shm_per_gpu = 8G*
-and *memory_share = 50%*.
+*shm_min*, *shm_max* and *headroom* are keys of *shmrun-policy.conf*(5). A *memory_share* above 66%
+lifts _spare_. On a remote engine, a job with no memory limit gets 8G for each unit.
 
 A job's memory limit is the lowest of its container's, its pod's and its systemd
-service's; on cgroup v2, *MemoryHigh* counts too. A limit that other jobs share, such as
-the kubelet's on _kubepods_ or a slice's, takes the place of the host's RAM instead. A
-slice shows its limit only once it has started, so for a slice's first container the
-wrapper says that it could not read one.
+service's, *MemoryHigh* included. A limit that jobs share, such as the kubelet's or a slice's,
+takes the place of the host's RAM. The wrapper cannot read that of a slice which has yet to start.
 
 Three kinds of hint replace the share with an exact size, which may pass _spare_:
-*--shm*, *--batch-bytes*, and *--batch-size* with *--sample-shape*. Use one when a job
-needs more than its share, or to be warned that a cap is too low. The job's own
+*--shm*, *--batch-bytes*, and *--batch-size* with *--sample-shape*. The job's own
 command line can raise the size above the share, but never lowers it.
 
 ## joblib and Ray
 
-These keep their data on disk while /dev/shm is small, and move it there when it is
-large: joblib, and so scikit-learn, from 2e9 free bytes; Ray when its object store fits.
-There it counts against the memory limit.
+These move their data from the disk into a large /dev/shm, where it counts against the memory
+limit. joblib, and so scikit-learn, does that from 2e9 free bytes.
 
 So for a job with a memory limit, shmrun sets *JOBLIB_TEMP_FOLDER* to the container's
-*TMPDIR*, or else _/tmp_. It does not if the user or the image has set that variable, or if
-the place is known to be read-only or a tmpfs. The wrapper asks the engine for the image's
-variables, so it misses those of an image that has yet to be pulled.
+*TMPDIR*, or else _/tmp_, unless that place is read-only or a tmpfs. A value of the user's or the
+image's stays, though the wrapper cannot see that of an image which has yet to be pulled.
 
 Ray cannot be steered like that, and the hook can set no variable. If the image has Ray,
 or joblib under the hook, a job with a memory limit gets only the modest size, unless it
 has GPUs, hints or a known trainer.
 
-# PODS
-
-A pod's containers share one /dev/shm, which is sized for those that run now. It is
-worked out again whenever one starts and, under the plugin, when a memory limit changes.
-It shrinks as far as its use allows, and never below the engine's default. A size that
-*shmrun grow* or an earlier release gave stays until a limit is lowered or the pod is wedged.
-
-The container with the best evidence decides the size, in this order:
-
-. One with GPUs, a known trainer, or hints in its own variables
-. A job that has a sign, or a framework in its image
-. A job by its pod's annotations or by the policy
-. One that has opted out, which keeps the engine's size
-. Any other
-
-Within the first two kinds, one that has *SHMRUN_SHM* or a memory limit comes first, so that a
-sidecar with no limit cannot lift the job's cap; but a limit does not count if the pod has the
-annotation *shmrun/shm*. Among equals, the largest size wins.
-
-## Leftovers
-
-A pod's /dev/shm outlives its containers, so what a killed run leaves there counts against
-every restart. The pod is _wedged_ when all of these hold:
-
-- shmrun has enlarged its /dev/shm.
-- One container was OOM-killed twice in a row, and restarts within 7 minutes of its last start.
-- Dead runs have left more than the engine's default size would hold.
-
-shmrun then removes those leftovers, largest first, until they are within that default. It also
-halves the size, down to the default, unless the pod asked for its size; a new memory limit
-undoes that. The log and a Leftovers Event say what was done. The policy's *leftovers*
-turns this off, or clears leftovers at every restart.
-
-Nothing is removed that was there at the container's first start, that an init container
-staged, that a process has open or mapped, or that a container which still runs has written.
-cgroup v1 keeps no count of a pod's OOM kills. There, a run counts as killed if the pod has
-reached its memory limit and any process on the host was killed meanwhile.
-
 # WHAT ROOM CAN COST
 
 *A job can be OOM-killed where it would have failed, or used the disk.* A size that is
-enough for the job's batches is also enough to pass its memory limit, if its heap is large
-too. Ray, and joblib under the hook, use that room in a job that has GPUs, hints or a known
-trainer, and Ray does under the wrapper. So does joblib in a pod that was running when the plugin
-grew it. To go back, ask for *--shm 64M*.
+enough for its batches can also pass its memory limit, if its heap is large too. Ray and joblib
+use that room where the rules above do not reach, as in a pod that was grown while it ran. To go
+back, ask for *--shm 64M*.
 
 *Jobs with no memory limit can exhaust a host together, and then others die.* Killing a
 process does not free its files in /dev/shm, and the kernel does not count them when it
-picks a victim. _spare_ prevents this for jobs that fill their room one after another; for
-the rest, only memory limits do. *doctor*, *status* and the metrics show what is granted
-and in use, and *doctor* and an alert warn at 60% of the RAM.
+picks a victim. _spare_ protects against jobs that fill their room one after another; for
+the rest, set memory limits. *doctor* and an alert warn when shared memory fills 60% of the RAM.
+
+# PODS
+
+A pod's containers share one /dev/shm. It is sized again whenever one starts and, under the plugin,
+when a memory limit changes. It shrinks as far as its use allows, but never below the engine's
+default. A size that *shmrun grow* or an earlier release gave stays until a limit is lowered or
+the pod is wedged.
+
+The running container with the best evidence decides the size. GPUs, a trainer or its own hints come
+first; then a sign or a framework; the pod's annotations or the policy; and an opt-out. Within the
+first two kinds, *SHMRUN_SHM* or a memory limit comes first, so that a sidecar with no limit cannot
+lift the job's cap; under *shmrun/shm*, limits play no part in that. Among equals, the largest size wins.
+
+## Leftovers
+
+What a killed run leaves in a pod's /dev/shm counts against every restart. A pod with an enlarged
+/dev/shm is _wedged_ when one container was OOM-killed twice in a row, restarts within 7 minutes of its
+last start, and has left more than the engine's default size would hold.
+
+shmrun then removes those leftovers, largest first, until they are within that default. It also
+halves the size, unless the pod asked for it; a new memory limit undoes that. The log and an Event
+say what was done, and the policy's *leftovers* turns it off.
+
+Nothing is removed that was there at the container's first start, that an init container
+staged, that a process has open or mapped, or that a running container has written.
+cgroup v1 does not count a pod's OOM kills, so there any kill on the host counts once the pod
+has reached its limit.
 
 # HUGE PAGES
 
-Much of what a data loader pays for shared memory goes into allocating 4 KiB pages. The hint
+Much of a data loader's time goes into allocating 4 KiB pages of shared memory.
 *--huge-pages on* mounts /dev/shm with *huge=within_size*, so that its large files get 2M
-pages. Loaders of large images, video and volumes gain, and those of tokens do not; see
-*shmrun-tested*(7). Their effect on pinning and on the copy to a GPU has not been measured.
+pages. Loaders of large images, video and volumes gain; *shmrun-tested*(7) has the figures.
 
 Do not use them for a program that keeps large, sparse files in /dev/shm, such as Open MPI,
-vLLM or a partly filled *np.memmap*. Each byte that it touches then takes 2M, which can fill
-/dev/shm or the memory limit. That is why they are off by default.
+vLLM or a partly filled *np.memmap*. Each byte that it touches then takes 2M. That is why they are
+off by default. In a pod, one container that asks turns them on for all.
 
 They need Linux 5.15 with transparent huge pages of 2M, *shmem_enabled* other than *deny*,
-and *defrag* other than *always*; *doctor* says whether a host has that. On any other host,
-on a remote engine, and under Kata or gVisor, the container starts with its size and without
-them, and its plan says why. shmrun never changes those settings. In a pod, one container
-that asks turns them on for all.
+and *defrag* other than *always*; *doctor* checks that. Elsewhere, and on a remote engine, Kata or
+gVisor, the container starts without them, and its plan says why.
 
-No engine has a flag for this. The wrapper hands the request to shmrun's runtime or hook if
-one is installed. Otherwise it puts a tmpfs volume on /dev/shm, which *--rm* or *rm -v*
-removes. A container that joins this one's IPC namespace would not get that volume, so the
-wrapper does without huge pages if the namespace is made *shareable*; under podman, say
-*--ipc shareable* if others are to join. nerdctl and podman's API take no such volume.
+No engine has a flag for this. Unless shmrun's runtime or hook is installed, the wrapper puts a
+tmpfs volume on /dev/shm, which *--rm* or *rm -v* removes. nerdctl and podman's API take no such
+volume. A container that joins this one's IPC namespace would not see it, so if others are to join,
+say *--ipc shareable*; the wrapper then does without huge pages.
 
 # THE NEED
 
-A data loader's workers pass each batch to the training process through
-/dev/shm, so the need follows from how many batches are alive at once. These are
-the inputs, with the values that are assumed if nobody states them:
+A loader's workers pass each batch to the training process through /dev/shm, so the need
+follows from how many batches are alive at once. These inputs are assumed unless stated:
 
 ```
 R  --ranks              GPUs, or 1
@@ -193,37 +146,25 @@ P  --prefetch           2
 K  --keep               0
 T  --tensors-per-batch  2
 B  --batch-bytes        32 images of 3x224x224 float32
-```
 
-PyTorch then needs this much shm, and this many descriptors and memory mappings:
-
-```
 N    = L*(W*P + 2) + K             live batches per rank; 0 if W is 0
 shm  = R*(N*B + L*(4W + 10)*page)  each tensor in whole pages
 fds  = 32 + L*(4W + 8) + N*T       per process
 maps = 850 + 8*L*W + N*T           per process
 ```
 
-A page is the host's: usually 4K, which is assumed of a remote engine, but 64K on some
-arm64 kernels, as on Grace Hopper. *plan --host-page-size* plans for another host.
+A page is the host's, or 4K on a remote engine. _fds_ and _maps_ serve only for warnings, since those
+limits are raised whatever the need. A job needs more than this if it restarts an iterator, or shares
+one large tensor through views or spawned workers. The share covers that, but exact hints may not.
 
-For example, 256 such images are 147M, and one loader with 8 workers keeps 18
-batches alive, or 2.6G per rank. A job needs more than this if it restarts an
-iterator, or shares one large tensor through views or spawned workers. The default
-size covers that, but exact hints may not.
+With several GPUs, NCCL adds for each 16 segments of 9,637,888 bytes, and a pool of 34,210,176 bytes
+per communicator. The sizes are from NCCL's source. shmrun assumes one communicator, but 3 for vLLM,
+SGLang and TensorRT-LLM and 8 for Megatron; and 4,000 more mappings for any GPU job.
 
-With more than one GPU, NCCL adds for each 16 segments of 9,637,888 bytes, and a pool
-of 34,210,176 bytes per communicator. shmrun assumes one communicator, but 3 for vLLM,
-SGLang and TensorRT-LLM, and 8 for Megatron; and 4,000 more mappings for any GPU job. The two
-sizes are from NCCL's source, and the counts are assumptions.
+## Profiles
 
-nofile and *vm.max_map_count* are raised to the policy's values whatever the
-need. *fds* and *maps* serve only to warn that a limit is too low.
-
-# PROFILES
-
-A _profile_ adapts the formulas to another framework. Without *--profile*, shmrun
-goes by the job's command, and then by the image's name.
+Those formulas are PyTorch's. Without *--profile*, shmrun chooses another profile by the job's
+command, and then by the image's name.
 
 [[ *Profile*
 :< *Differs from PyTorch*
@@ -232,64 +173,42 @@ goes by the job's command, and then by the image's name.
 |  mxnet
 :  One more page per array
 |  ultralytics
-:  L = 1, P = 4; 5\*W\*P + 6 batches, since validation doubles the workers and the batch. Recent releases hold fewer
+:  L = 1, P = 4; 5\*W\*P + 6 batches, since validation doubles the workers and the batch
 |  ray
 :  Its object store: 32% of memory, or *--object-store-memory* plus 6%
 |  megatron
 :  L = 3, W = 2; a sample of S tokens is S\*(S + 28) bytes, or 28\*S with no attention mask
 |  vllm, sglang, trtllm
-:  160M, and 240M per rank. These are vLLM's figures, taken as an allowance for TGI, SGLang and TensorRT-LLM
+:  160M, and 240M per rank, which are vLLM's figures; and the caches that vLLM's flags ask for
 |  triton
 :  64M for each of 8 assumed model instances per rank
 
-vLLM's need also includes the caches that its command line asks for:
-*--kv-offloading-size*, *cpu_bytes_to_use*, *ec_cpu_bytes*,
-*--mm-processor-cache-type shm* and *--enable-shm-tensor-arena*. Each data-parallel
-engine on this machine has its own.
-
 SGLang's *--offload-mode shm_cpu* and *--enable-hi-engram* keep a model's weights in
-/dev/shm. No flag says how large those are, so shmrun warns until *--shm* states a size.
+/dev/shm. No flag says how large those are, so state *--shm*.
 
-# WHAT IS READ
+## What is read
 
-shmrun reads up to 4,096 words of the job's command line, but runs and expands
-nothing. It looks inside *sh -c* (up to four levels), *env* and similar programs,
-*python -m* and *--entrypoint*. If the line has several commands, the largest value
-of each input counts. It reads no script or config file, and the wrapper cannot see an
-image's own entry point, so state settings that are there as hints.
+shmrun reads up to 4,096 words of the job's command line, also inside *env*, *python -m* and four
+levels of *sh -c*. Of several commands, the largest value of each input counts. It runs and expands
+nothing, and reads no script or config file. The wrapper cannot see an image's own entry point.
+*shmrun plan* shows what was found; state the rest as hints.
 
 *Ranks*
-	From the flags of torchrun, accelerate (divided by its machines), deepspeed,
-	mpirun, Paddle's launcher, Lightning, Fabric and Ultralytics. For vLLM, SGLang,
-	TensorRT-LLM and TGI, they are the product of the tensor, pipeline, context and data
-	parallel sizes, divided by *--nnodes*, up to the number of GPUs. Only this machine's
-	engines count: *--data-parallel-size-local*, or one under *--data-parallel-rank*.
-	vLLM's decode context parallelism adds no rank.
+	From the flags of torchrun, accelerate, deepspeed, mpirun, Paddle's launcher, Lightning,
+	Fabric and Ultralytics; or the parallel sizes of vLLM, SGLang, TensorRT-LLM and TGI. Only this
+	machine's ranks count.
 
 *Workers, prefetch and batch size*
-	From flags, and from Hydra or mmengine overrides, whose names end in
-	*num_workers*, *batch_size* or a usual variant. Other programs use *-j*,
-	*-b* and *--workers* too, so those count only for a known trainer, or if a
-	Python command has both workers and a batch size. Ultralytics' *batch=* is
-	divided among its ranks. *--global-batch-size* and verl's
-	*data.train_batch_size* are ignored, since they are not one rank's batch.
+	From flags and Hydra or mmengine overrides with a usual name, such as *num_workers*. Other
+	programs use *-j*, *-b* and *--workers* too, so those count only for a known trainer, or a
+	Python command with both workers and a batch size. A global batch size is ignored.
 
 *GPUs*
-	From the first of these that the container has: *--gpus*; CDI names or
-	device nodes; the mounts of a Kubernetes device plugin; a variable such as
-	*NVIDIA_VISIBLE_DEVICES*. shmrun knows NVIDIA (with MIG and WSL), AMD,
-	Habana, Neuron, Ascend, TPU and Intel. For "all", it counts the host's GPUs
-	in _/proc_, _/sys_ and _/dev_.
-
-	A MIG slice counts as a GPU for the need and for the 8G of each unit, but as its part
-	of a GPU for the share. That part is one over the average number of slices on the
-	host's divided GPUs, or a seventh if they cannot be counted.
-
-	CUDA images set *NVIDIA_VISIBLE_DEVICES=all* themselves, so that value
-	counts only under the vendor's runtime, RuntimeClass or hook. A privileged
-	container's nodes are a sign of a job only if a CDI hook shows that it asked
-	for GPUs. *CUDA_VISIBLE_DEVICES* and its equivalents lower the count; inside
-	*sh -c*, only if they hold for every job there.
+	From *--gpus*, CDI names, device nodes, a device plugin's mounts, or a variable such as
+	*NVIDIA_VISIBLE_DEVICES*, in that order. shmrun knows NVIDIA, AMD, Habana, Neuron, Ascend, TPU
+	and Intel. CUDA images set that variable to *all* themselves, so that value counts only under the
+	vendor's runtime or hook. *CUDA_VISIBLE_DEVICES* lowers the need, but not the share. A MIG slice
+	is a unit, but gets only its part of a GPU's share: a seventh, if the slices cannot be counted.
 
 # SEE ALSO
 
