@@ -240,6 +240,7 @@ preload_sources = \
 	src/exec/preload/locks.c src/exec/preload/locks.h \
 	src/exec/preload/move.c src/exec/preload/move.h \
 	src/exec/preload/names.c src/exec/preload/names.h \
+	src/exec/preload/reach.c src/exec/preload/reach.h \
 	src/exec/preload/room.c src/exec/preload/room.h \
 	src/exec/preload/segments.c \
 	src/exec/preload/semaphores.c

@@ -80,8 +80,9 @@ These limits apply only to what does not fit:
   notebook that is already running. They cannot spill, and their *shm_open* of a spilled name fails.
 - A spilled name lasts only as long as the job. To keep its data, use plain *cp*: *mv* and *cp -r* are
   refused, and *tar* needs *-h*.
-- A process that opened a segment before another one moved it follows at its next *ftruncate*, *mmap*,
-  *read* or *write*. Until then, other calls such as *readv* reach the old, empty file.
+- A process that has a segment open when another one moves it follows at its next *ftruncate* or *mmap*;
+  and at its next *read* or *write*, if it has ever called *shm_open*. Other calls reach the old, empty file.
+- A process that confines itself with seccomp, as sshd does, is left alone until its next *shm_open*.
 - Moving a segment needs _/proc_.
 
 # SEE ALSO

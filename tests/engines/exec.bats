@@ -173,6 +173,14 @@ shm.shm_unlink("/planted")'
 	equal "$(ls) $(stat -c %s kept)" "kept $((70 << 20))"
 }
 
+@test "a program with a seccomp filter of its own gets no call that it did not make" {
+	cc -o confined "$TESTS/tools/confined.c" -lseccomp -lrt
+	for way in openly unseen; do
+		./confined $way
+		shmrun exec -q ./confined $way
+	done
+}
+
 @test "a nested exec uses the outer one's directory, unless it names one" {
 	run -0 shmrun exec -q sh -c 'shm_user fill /name 70; shmrun exec shm_user size /name
 		shmrun exec -q --spill-dir . sh -c "echo \$LD_PRELOAD \${SHMRUN_SPILL_PATH%/*/*}"; shm_user size /name'

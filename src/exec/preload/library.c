@@ -8,6 +8,7 @@
 
 #include "exec/preload/directory.h"
 #include "exec/preload/kernel.h"
+#include "exec/preload/reach.h"
 #include "util/cleanup.h"
 
 static const char *const hidden_names[HIDDEN_COUNT] = {
@@ -146,7 +147,7 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
-	if (!held)
+	if (!held || !reach_includes(REACH_FILES))
 		return;
 	replace_hold(NULL);
 	directory_remove_if_unused(outer);
@@ -156,7 +157,7 @@ __attribute__((destructor)) static void finish(void)
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 EXPORTED void _exit(int status)
 {
-	if (getpid() == started_in)
+	if (reach_includes(REACH_FILES) && getpid() == started_in)
 		finish();
 	HIDDEN(_exit)(status);
 	__builtin_unreachable();

@@ -9,12 +9,14 @@
 
 #include "exec/preload/library.h"
 #include "exec/preload/names.h"
+#include "exec/preload/reach.h"
 
 EXPORTED int unlinkat(int fd, const char *path, int flags)
 {
 	const int before = errno;
 	struct path file;
-	const bool has_file = !flags && name_find_file(fd, path, &file);
+	const bool has_file =
+		!flags && reach_includes(REACH_FILES) && name_find_file(fd, path, &file);
 
 	if (HIDDEN(unlinkat)(fd, path, flags) < 0)
 		return -1;
@@ -28,7 +30,7 @@ static int remove_name(const char *path, int (*remove_other)(const char *))
 {
 	const int before = errno;
 	struct path file;
-	const bool has_file = name_find_file(AT_FDCWD, path, &file);
+	const bool has_file = reach_includes(REACH_FILES) && name_find_file(AT_FDCWD, path, &file);
 
 	errno = before;
 	return has_file ? unlinkat(AT_FDCWD, path, 0) : remove_other(path);

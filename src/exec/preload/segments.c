@@ -12,6 +12,7 @@
 #include "exec/preload/locks.h"
 #include "exec/preload/move.h"
 #include "exec/preload/names.h"
+#include "exec/preload/reach.h"
 #include "exec/preload/room.h"
 #include "util/cleanup.h"
 
@@ -30,7 +31,8 @@ static bool is_in_shm(const struct stat *file)
 /* Whether fd is a segment that is in /dev/shm, and may be sized. */
 static bool is_segment(int fd, struct stat *segment)
 {
-	return (fcntl(fd, F_GETFL) & (SEGMENT_FLAGS | O_ACCMODE)) == (SEGMENT_FLAGS | O_RDWR) &&
+	return reach_includes(REACH_FILES) &&
+	       (fcntl(fd, F_GETFL) & (SEGMENT_FLAGS | O_ACCMODE)) == (SEGMENT_FLAGS | O_RDWR) &&
 	       kernel_stat(fd, "", segment) == 0 && is_in_shm(segment);
 }
 
@@ -163,6 +165,7 @@ EXPORTED int shm_open(const char *name, int flags, mode_t mode)
 
 	if (fd < 0)
 		return -1;
+	reach_set(REACH_TRANSFERS);
 	if (may_have_moved(fd, &segment) || library_spills_all()) {
 		cleanup_unlock int lock = names_lock();
 
@@ -256,7 +259,8 @@ static int prepare_to_transfer(int fd)
 	const int before = errno;
 	struct stat file;
 
-	if ((fcntl(fd, F_GETFL) & SEGMENT_FLAGS) == SEGMENT_FLAGS && may_have_moved(fd, &file)) {
+	if (reach_includes(REACH_TRANSFERS) &&
+	    (fcntl(fd, F_GETFL) & SEGMENT_FLAGS) == SEGMENT_FLAGS && may_have_moved(fd, &file)) {
 		cleanup_unlock int lock = names_lock();
 
 		if (follow(fd, &lock) < 0)
@@ -317,8 +321,8 @@ static int prepare_to_map(int fd)
 	const int before = errno;
 	struct stat segment;
 
-	if (kernel_stat(fd, "", &segment) == 0 && (move_is_marked(&segment) || !segment.st_size) &&
-	    is_in_shm(&segment)) {
+	if (reach_includes(REACH_FILES) && kernel_stat(fd, "", &segment) == 0 &&
+	    (move_is_marked(&segment) || !segment.st_size) && is_in_shm(&segment)) {
 		cleanup_unlock int lock = names_lock();
 
 		if (follow(fd, &lock) < 0)
