@@ -245,15 +245,20 @@ preload_sources = \
 	src/exec/preload/segments.c \
 	src/exec/preload/semaphores.c
 EXTRA_DIST += $(preload_sources)
-CLEANFILES += $(preload_DATA)
+CLEANFILES += $(preload_DATA) libc-name.so
 
-# It must load into any image's programs. Without libc on the command line its symbols get no
+# Has libc's name, which musl answers to as well, and none of its symbols. A library that is linked
+# with it brings libc into a program that has none, as a Go program may.
+libc-name.so:
+	$(AM_V_CCLD)$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -o $@ -x c /dev/null
+
+# It must load into any image's programs. Without the real libc its symbols get no
 # versions, so an older glibc or musl can supply them. musl has no fortified functions. config.h
 # alone sets the size of an off_t, which decides the names of the functions that it defines.
-libshmrun-spill.so: $(preload_sources) Makefile
+libshmrun-spill.so: $(preload_sources) libc-name.so Makefile
 	$(AM_V_CCLD)$(CC) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -fno-sanitize=all -fvisibility=hidden -fPIC -shared -nostdlib \
-		-Wl,-z,relro,-z,now,-z,noexecstack -o $@ $(srcdir)/src/exec/preload/*.c -lgcc
+		-Wl,-z,relro,-z,now,-z,noexecstack,--no-as-needed -o $@ $(srcdir)/src/exec/preload/*.c libc-name.so -lgcc
 
 ## A static shmrun with its library, for any image
 

@@ -181,6 +181,18 @@ shm.shm_unlink("/planted")'
 	done
 }
 
+@test "a program that has a loader but no libc starts, as one in Go may" {
+	cc -o bare -nostdlib -fPIE -pie -O2 -e syscall_only -x c - -Wl,-Bstatic -lc <<-'EOF'
+		#include <sys/syscall.h>
+		#include <unistd.h>
+		void syscall_only(void) { syscall(SYS_exit, 7); }
+	EOF
+	run -0 readelf -Wdl bare
+	contains "$output" INTERP
+	run ! grep NEEDED <<<"$output"
+	run -7 shmrun exec -q ./bare
+}
+
 @test "a nested exec uses the outer one's directory, unless it names one" {
 	run -0 shmrun exec -q sh -c 'shm_user fill /name 70; shmrun exec shm_user size /name
 		shmrun exec -q --spill-dir . sh -c "echo \$LD_PRELOAD \${SHMRUN_SPILL_PATH%/*/*}"; shm_user size /name'
