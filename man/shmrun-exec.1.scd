@@ -70,6 +70,9 @@ Files that a program makes in /dev/shm by path do not spill. *exec* warns before
 :  Its object store
 :  *--plasma-directory*
 
+A child in a chroot, or of another architecture, cannot load the library. Its loader says so on stderr,
+and it runs.
+
 These limits apply only to what does not fit:
 
 - A segment that already has a size cannot move while it is open a second time, or is mapped by another
