@@ -12,7 +12,8 @@ setup() {
 	export LC_ALL=C
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir bin
-	touch policy.conf
+	# Without a cap, a size follows the host's shared memory in use, from one call to the next.
+	printf '[defaults]\nshm_max = 256M\n' >policy.conf
 	# An engine that prints its arguments.
 	printf '#!/bin/sh\nprintf "%%s\\0" "$@"\n' >bin/nerdctl
 	chmod +x bin/nerdctl

@@ -225,10 +225,10 @@ sys.exit(subprocess.call(sys.argv[1:], stderr=writer))' shmrun --policy policy.c
 }
 
 @test "SHMRUN_DEBUG=1 prints the errors that are otherwise dropped, and changes nothing else" {
-	run -0 --separate-stderr wrap -q docker run --env-file lost.env image
+	run -0 --separate-stderr wrap -q docker run -m 1g --env-file lost.env image
 	equal "$stderr" ''
 	quiet=$output
-	SHMRUN_DEBUG=1 run -0 --separate-stderr wrap -q docker run --env-file lost.env image
+	SHMRUN_DEBUG=1 run -0 --separate-stderr wrap -q docker run -m 1g --env-file lost.env image
 	contains "$stderr" 'shmrun: debug: lost.env: No such file or directory'
 	equal "$output" "$quiet"
 }
