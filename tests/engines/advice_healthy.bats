@@ -48,7 +48,7 @@ run_postgres() {
 }
 
 teardown() {
-	kill "$API_PID" ${REPORTER:+"$REPORTER"}
+	[[ ! ${API_PID-} ]] || kill "$API_PID" ${REPORTER:+"$REPORTER"}
 }
 
 @test "the logs of healthy programs give no cause and no Event" {

@@ -54,20 +54,16 @@ SUM=(python /tests/frameworks/joblib_job.py 1300)
 	equal "$(shmrun -q docker "${JOB[@]}" "${SUMS[@]}" opinionated sh -c 'echo $JOBLIB_TEMP_FOLDER')" /own
 }
 
-@test "an image with PyTorch and no other sign runs a DataLoader once shmrun is installed" {
+@test "an image with PyTorch and no other sign cannot run a DataLoader before shmrun is installed" {
 	python_job torch
 	run ! docker "${JOB[@]}" mine python job.py
 	grep -E 'unable to allocate shared memory|No space left|Bus error' <<<"$output" || contains "$output" 'shared memory'
+}
+
+@test "once it is, an image with Flask alone keeps the engine's size, unless the policy gives shm_others one" {
 	shmrun install docker
 	shmrun install podman
 	reload_docker shmrun
-	for engine in docker podman; do
-		run -0 $engine "${JOB[@]}" mine python job.py
-		holds "$(last_decision)" ".evidence == \"framework\" and .shm.size_bytes == $MODEST and .nofile.action == \"skip\""
-	done
-}
-
-@test "an image with Flask alone keeps the engine's size, unless the policy gives shm_others one" {
 	equal "$(docker run --rm --network none web sh -c "$SHM_BYTES")" $((64 * MIB))
 	equal "$(podman run --rm web sh -c "$SHM_BYTES")" $((64000 * 1024))
 	write_policy '[defaults]' 'shm_others = 1800M'
@@ -75,6 +71,14 @@ SUM=(python /tests/frameworks/joblib_job.py 1300)
 		equal "$($engine run --rm --network none web sh -c "$SHM_BYTES")" $((1800 * MIB))
 	done
 	rm "$POLICY"
+}
+
+@test "the image with PyTorch now runs its DataLoader" {
+	python_job torch
+	for engine in docker podman; do
+		run -0 $engine "${JOB[@]}" mine python job.py
+		holds "$(last_decision)" ".evidence == \"framework\" and .shm.size_bytes == $MODEST and .nofile.action == \"skip\""
+	done
 }
 
 @test "joblib passes as a job too: the runtime steers it, also in an exec, and the hook keeps the size modest" {
