@@ -25,9 +25,12 @@ sizes() {
 }
 
 @test "a container sees the planned size and nofile" {
+	# A lesser share would follow the host's shared memory in use, from one call to the next.
+	printf '[defaults]\nmemory_share = 70%%\n' >"$BATS_TEST_TMPDIR/policy.conf"
+	policy=--policy=$BATS_TEST_TMPDIR/policy.conf
 	for engine in docker podman; do
-		planned=$(shmrun plan --json $engine run "$IMAGE" | jq -r '"\(.shm.size_bytes) \(.nofile.soft)"')
-		equal "$(sizes $engine)" "$planned"
+		planned=$(shmrun plan --json "$policy" $engine run "$IMAGE" | jq -r '"\(.shm.size_bytes) \(.nofile.soft)"')
+		equal "$(sizes "$policy" $engine)" "$planned"
 		((${planned% *} > 64 * MIB && ${planned#* } > 1024))
 	done
 }
