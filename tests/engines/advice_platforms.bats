@@ -16,7 +16,7 @@ setup_file() {
 
 teardown_file() {
 	stop_docker
-	find /sys/fs/cgroup -maxdepth 2 -name "$PARENT*" -exec find {} -depth -type d -delete \;
+	remove_cgroups "$PARENT"
 }
 
 # limit_parent NAME CONTROLLER FILE FILE-OF-VERSION-1 VALUE

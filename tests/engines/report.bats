@@ -273,7 +273,7 @@ start_container() {
 	run wait_for 20 has_metric 'shmrun_memory_limit_bytes\{name="team/job/main".* 268435456'
 	echo "$REPORTER" >"$root/cgroup.procs"
 	runc delete --force "$id"
-	find /sys/fs/cgroup -maxdepth 2 -name "$parent" -exec find {} -depth -type d -delete \;
+	remove_cgroups "$parent"
 	equal "$status" 0
 }
 

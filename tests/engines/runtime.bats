@@ -69,7 +69,7 @@ setup() {
 	job=(--cgroup-parent "/$parent" -e SHMRUN_SHM=2G "$IMAGE" sh -c "$SHM_BYTES")
 	got=("$("${DOCKER[@]}" "${job[@]}")" "$("${DOCKER[@]}" --ipc shareable "${job[@]}")")
 	got+=("$(shmrun "${DOCKER[@]}" --runtime runc "${job[@]}")")
-	find /sys/fs/cgroup -maxdepth 2 -name "$parent" -exec find {} -depth -type d -delete \;
+	remove_cgroups "$parent"
 	equal "${got[*]}" "$((200 * MIB)) $((200 * MIB)) $((200 * MIB))"
 	holds "$(last_decision)" '.shm.reason | test("400M that is shared in")'
 }

@@ -89,6 +89,14 @@ readme_says() {
 	contains "$(tr -s ' \n' ' ' <"$TESTS/../README.md")" "$1"
 }
 
+# remove_cgroups PREFIX: in every hierarchy. It visits no other cgroup, since those come and go.
+remove_cgroups() {
+	local directory
+	for directory in /sys/fs/cgroup/{,*/}"$1"*; do
+		[[ ! -d $directory ]] || find "$directory" -depth -type d -delete
+	done
+}
+
 # wait_for SECONDS COMMAND...: retries until the command succeeds.
 wait_for() {
 	local deadline=$((SECONDS + $1))
